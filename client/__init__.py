@@ -1,0 +1,1 @@
+"""What a person touches: the terminal app, the command line and the Python client."""

@@ -1,0 +1,1 @@
+"""What decides: commands, the queue, the trainer, HTTP, audit and file formats."""

@@ -1,0 +1,1 @@
+"""Active learning on arrays. Nothing here knows about project files or HTTP."""

@@ -1,0 +1,57 @@
+"""Items as the built-in models see them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Texts with their vectors.
+
+    `vectors` has no columns where there is no encoder, and a row of zeros for an item that is
+    not encoded yet. The texts of images and table rows are empty. `keys` are the items' row
+    numbers where they have any: they let a model keep work per item between fits.
+    """
+
+    texts: Sequence[str]
+    vectors: Floats
+    keys: Indices | None = None
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __getitem__(self, rows: Any) -> "Examples":
+        rows = np.atleast_1d(np.arange(len(self))[rows] if isinstance(rows, slice) else rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        keys = None if self.keys is None else self.keys[rows]
+        return Examples([self.texts[row] for row in rows.tolist()], self.vectors[rows], keys)
+
+
+class ExampleSource(Protocol):
+    """A pool too large to hold, which loads the rows that are asked for."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any) -> Examples: ...
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What people have said about the labels themselves, by class index."""
+
+    descriptions: dict[int, str] = field(default_factory=dict)
+    words: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    rejected_words: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    vectors: dict[str, Floats] = field(default_factory=dict)
+    """The encoder's vector for each of `phrases_to_encode(classes, hints)` that it has done."""

@@ -1,0 +1,1 @@
+"""What remembers: the event log, the items and their vectors, and the fold to state."""
