@@ -1,0 +1,63 @@
+"""Which sentence encoder suits a project, and which runtime runs it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from labelog.errors import LabelogError
+from labelog.server.learning.encoders import Content, Encoder, Progress, Spec
+
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TORCH_PREFIX = "torch:"
+
+_ENGLISH_WORD = re.compile(
+    "the|and|of|to|is|it|you|that|this|for|with|my|your|have|has|was|are|be|not|what|how|why|"
+    "when|where|who|which|can|will|would|from|at|on|by|they|we|he|she|there|about|if|but"
+)
+# A frequent word of another language in Latin script, or any word with a letter outside ASCII.
+_OTHER_WORD = re.compile(
+    "de|la|el|los|las|que|en|un|una|por|para|con|es|mi|del|le|les|des|et|est|une|pas|je|du|pour|"
+    "der|das|und|ist|nicht|ich|ein|eine|mit|zu|il|di|che|non|della|uma|os|het|een|niet|ik|och|"
+    "att|det|og|ikke|jeg|nie|jest|na|se|bir|bu|yang|dan|tidak|saya|ini|ja|ei|ang|ng|sa|"
+    r".*[^\x00-\x7f].*"
+)
+
+
+def choose(name: str | None, sample: Sequence[Content]) -> Spec:
+    if name is None:
+        return {"name": ENGLISH if is_english([item.text for item in sample]) else MULTILINGUAL}
+    source = name.removeprefix(TORCH_PREFIX)
+    if Path(source).expanduser().is_dir():
+        source = str(Path(source).expanduser().resolve())
+    elif not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
+        raise LabelogError(
+            f"The encoder {name!r} is neither a folder nor a hub name such as {ENGLISH}."
+        )
+    return {"name": source, "torch": True} if name.startswith(TORCH_PREFIX) else {"name": source}
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    """False when over a fifth of the texts that show their language show another one."""
+    leanings = [_leaning(text[:500].lower()) for text in texts]
+    foreign = sum(leaning < 0 for leaning in leanings)
+    return foreign <= max(0.2 * sum(leaning != 0 for leaning in leanings), 0.05 * len(texts))
+
+
+def _leaning(text: str) -> int:
+    words = re.findall(r"[^\W\d_]+", text)
+    return sum(bool(_ENGLISH_WORD.fullmatch(w)) - bool(_OTHER_WORD.fullmatch(w)) for w in words)
+
+
+def load(spec: Spec, progress: Progress | None, threads: int | None) -> Encoder:
+    from labelog.server.learning.encoders import hub
+
+    name = str(spec.get("name"))
+    graph = None if spec.get("torch") else hub.fetch_onnx(name, progress)
+    if graph:
+        from labelog.server.learning.encoders.onnx_text import OnnxEncoder
+
+        return OnnxEncoder(graph, threads)
+    from labelog.server.learning.encoders.torch_text import TorchEncoder
+
+    return TorchEncoder(name, progress, threads)

@@ -1,0 +1,60 @@
+"""Any sentence-transformers model, on a GPU where there is one. Needs the `neural` extra."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelog.errors import LabelogError
+from labelog.server.learning.encoders import Content, Progress, hub
+
+MAX_WORDS = 360
+WORDS_PER_TOKEN = 0.7
+
+
+class TorchEncoder:
+    def __init__(self, name: str, progress: Progress | None, threads: int | None) -> None:
+        if not find_spec("sentence_transformers"):
+            raise LabelogError(
+                f"No usable ONNX build of the encoder {name} was found; "
+                "install labelog[neural] to run it, or choose another."
+            )
+        folder = hub.fetch_weights(name, progress)
+        # The library imports the classes that modules.json names.
+        if not all(kind.startswith("sentence_transformers.") for kind in hub.module_types(folder)):
+            raise LabelogError(f"The encoder {name} needs code of its own; choose another.")
+        import torch
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        if threads:
+            torch.set_num_threads(threads)
+        with hub.failing_as(f"The encoder {name} could not be loaded"):
+            self._model = SentenceTransformer(
+                str(folder),
+                trust_remote_code=False,
+                local_files_only=True,
+                model_kwargs={"use_safetensors": True},
+            )
+            self._width = len(self._model.encode(""))
+        self._window = min(MAX_WORDS, int(WORDS_PER_TOKEN * (self._model.max_seq_length or 512)))
+
+    def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
+        """A long text is read in windows, which count by their length."""
+        windows = [
+            (row, words[start : start + self._window])
+            for row, words in enumerate(_words(content.text) for content in contents)
+            for start in range(0, max(len(words), 1), self._window)
+        ]
+        vectors = self._model.encode([" ".join(words) for _, words in windows])
+        totals = np.zeros((len(contents), self._width), dtype=np.float32)
+        for (row, words), vector in zip(windows, np.asarray(vectors), strict=True):
+            totals[row] += (len(words) + 1) * vector
+        totals /= np.linalg.norm(totals, axis=1, keepdims=True).clip(1e-12)
+        return totals
+
+
+def _words(text: str) -> list[str]:
+    return text.encode(errors="replace").decode().split(maxsplit=MAX_WORDS)[:MAX_WORDS]
