@@ -1,0 +1,191 @@
+"""The one loop: fit, score, select, ask, tag. The server, `simulate` and scripts all run it."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import numpy as np
+
+from labelog.errors import LabelogError
+from labelog.server.learning.candidates import CANDIDATES, Candidates
+from labelog.server.learning.dataset import Dataset, Label
+from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.predictor import Predictor
+from labelog.server.learning.scores import Point, Score, decide, score
+from labelog.server.learning.selectors.base import Selector, margins
+
+
+class Recorder(Protocol):
+    """Where a loop writes down what happens, so that it can be resumed and audited."""
+
+    def attach(self, learner: "ActiveLearner") -> None:
+        """Stores rows and answers that are new, and restores earlier ones to `learner.dataset`.
+
+        Called when the learner is made, and again after `add` has appended rows.
+        """
+
+    def tagged(self, learner: "ActiveLearner", rows: Indices) -> None:
+        """These rows' entries in the mask have just been set."""
+
+    def fitted(self, learner: "ActiveLearner") -> None:
+        """The model has just been fitted, and `learner.history[-1]` is its score."""
+
+    def selector_changed(self, learner: "ActiveLearner") -> None: ...
+
+
+class ActiveLearner:
+    """Ties a model, a dataset, a selector and an oracle together. Each can be replaced at will.
+
+    `select` ranks at most `candidates` rows a round; None ranks the whole pool.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        dataset: Dataset,
+        selector: Any,
+        oracle: Any = None,
+        *,
+        seed: int = 0,
+        candidates: int | None = CANDIDATES,
+        project: Recorder | None = None,
+    ) -> None:
+        self.model, self.dataset, self.selector, self.oracle = model, dataset, selector, oracle
+        self.seed, self.project = seed, project
+        self.history: list[Point] = []
+        self.reasons: dict[int, str] = {}
+        """Why each row of the last `select` is asked."""
+        self.probabilities: Floats = np.empty((0, len(dataset.classes)))
+        """Those of the rows that the last `select` gave, in their order."""
+        self._candidates = Candidates(candidates, seed)
+        self._predictor: Predictor | None = None
+        self._learn_class_names()
+        if project is not None:
+            project.attach(self)
+
+    def _learn_class_names(self) -> None:
+        """A trained model and an oracle may know labels that the data has not shown yet."""
+        named = any(isinstance(label, str) for label in self.dataset.classes)
+        known = [] if hasattr(self.model, "prepare") else list(getattr(self.model, "classes_", []))
+        if known and (isinstance(known[0], str) or not named):
+            self.dataset.add_classes(known)
+        if hasattr(self.oracle, "prepare"):
+            self.oracle.prepare(self.dataset)
+
+    @property
+    def predictor(self) -> Predictor:
+        """The model with a column per class. One that was never trained is fitted first."""
+        current = self._predictor
+        if current is None or current.estimator is not self.model:
+            current = Predictor(self.model, self.dataset)
+            if not current.ready:
+                current.train(self.dataset, self.dataset.get_train_indices())
+            self._predictor = current
+        return current
+
+    def fit(self) -> "ActiveLearner":
+        """Trains on the labeled rows, and scores on the test rows."""
+        rows = self.dataset.get_train_indices()
+        self._predictor = Predictor(self.model, self.dataset).train(self.dataset, rows)
+        self.history.append(Point(len(rows), self.score()))
+        if self.project is not None:
+            self.project.fitted(self)
+        return self
+
+    def score(self) -> Score:
+        rows = self.dataset.get_test_indices()
+        probabilities = self.predict_proba(self.dataset.rows(rows))
+        return score(self.dataset.targets(rows), probabilities, self.dataset.classes)
+
+    def get_scores(self) -> list[float]:
+        """The test accuracy after each fit: NaN where there were no test rows."""
+        accuracies = (point.score.accuracy for point in self.history)
+        return [math.nan if accuracy is None else accuracy for accuracy in accuracies]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """One column for each of `dataset.classes`."""
+        probabilities = self.predictor.predict_proba(X)
+        added_since_fit = len(self.dataset.classes) - probabilities.shape[1]
+        if added_since_fit > 0:
+            return np.pad(probabilities, ((0, 0), (0, added_since_fit)))
+        return probabilities
+
+    def predict(self, X: Any) -> list[Any]:
+        """A label per row, or a list of labels where the question is multi-label."""
+        classes, multi_label = self.dataset.classes, self.dataset.multi_label
+        decided = decide(self.predict_proba(X), multi_label)
+        if multi_label:
+            return [[classes[index] for index in np.flatnonzero(row)] for row in decided]
+        return [classes[index] if index >= 0 else None for index in decided]
+
+    def select(self, n: int = 10) -> Indices:
+        """The numbers of the `n` rows most worth asking, best first; fewer if fewer are left."""
+        if n < 0:
+            raise LabelogError(f"Cannot select {n} rows: ask for 0 or more.")
+        is_open = self.dataset.open_rows(getattr(self.selector, "ranks_reserved", False))
+        rows = self._candidates.draw(is_open, at_least=n)
+        if not n or not len(rows):
+            self.reasons, self.probabilities = {}, np.empty((0, len(self.dataset.classes)))
+            return rows[:0]
+        data, predictor = self.dataset.rows(rows), self.predictor
+        predictor.remember(data)
+        if hasattr(self.selector, "prepare"):
+            self.selector.prepare(self.dataset)
+        positions = self._checked(self.selector.select(predictor, data, min(n, len(rows))), rows)[
+            :n
+        ]
+        if getattr(self.selector, "uses_model", True):
+            probabilities = self.predict_proba(data)
+            self._candidates.keep(rows, self._priority(probabilities), probabilities)
+            self.probabilities = probabilities[positions]
+        else:
+            self.probabilities = self.predict_proba(self.dataset.rows(rows[positions]))
+        predictor.remember(None)
+        reason = getattr(self.selector, "reason", Selector.reason)
+        reasons = getattr(self.selector, "reasons", None) or [reason] * len(positions)
+        self.reasons = dict(zip(rows[positions].tolist(), reasons, strict=False))
+        return rows[positions]
+
+    def _checked(self, picked: Any, rows: Indices) -> Indices:
+        positions = np.asarray(picked, dtype=np.int64).ravel()
+        if len(np.unique(positions[(positions >= 0) & (positions < len(rows))])) < len(positions):
+            raise LabelogError(
+                f"{type(self.selector).__name__}.select gave a position twice or out of range: "
+                "it must return distinct positions in `data`."
+            )
+        return positions
+
+    def _priority(self, probabilities: Floats) -> Floats:
+        if hasattr(self.selector, "priority"):
+            return np.asarray(self.selector.priority(probabilities))
+        return -margins(probabilities, self.dataset.multi_label)
+
+    def ask(self, indices: Any) -> list[Label]:
+        """The oracle's answer for each row. It is shown the row and the model's best guess."""
+        if self.oracle is None:
+            raise LabelogError("This learner has no oracle: give it one, or call tag_elements.")
+        rows = self.dataset.checked(indices)
+        if hasattr(self.oracle, "prepare"):
+            self.oracle.prepare(self.dataset)
+        if hasattr(self.oracle, "ask_rows"):
+            return list(self.oracle.ask_rows(rows))
+        readable = [self.dataset.get_unlabeled_readable(row) for row in rows.tolist()]
+        return list(self.oracle.ask(readable, self.predict(self.dataset.rows(rows))))
+
+    def tag_elements(self, indices: Any, y: Iterable[Any]) -> None:
+        self.dataset.tag_elements(indices, y)
+        if self.project is not None:
+            self.project.tagged(self, self.dataset.checked(indices))
+
+    def add(self, X: Any) -> Indices:
+        """Appends unlabeled rows to the dataset, and gives their numbers."""
+        rows = self.dataset.add(X)
+        if self.project is not None:
+            self.project.attach(self)
+        return rows
+
+    def change_selector(self, selector: Any) -> None:
+        self.selector = selector
+        self._candidates.forget()
+        if self.project is not None:
+            self.project.selector_changed(self)

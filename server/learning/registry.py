@@ -1,0 +1,156 @@
+"""Models and selectors by name.
+
+A name may come from a project file, so it only ever picks among the built-in parts, those that
+installed packages offer as entry points, and those that the user named through `allow`.
+"""
+
+import inspect
+import pkgutil
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from labelog.errors import LabelogError
+
+_HERE = "labelog.server.learning"
+MODELS = {
+    "default": f"{_HERE}.default_model:DefaultModel",
+}
+SELECTORS = {
+    "default": f"{_HERE}.default_selector:DefaultSelector",
+    "uncertainty": f"{_HERE}.selectors.classic:UncertaintySelector",
+    "certainty": f"{_HERE}.selectors.classic:CertaintySelector",
+    "margin": f"{_HERE}.selectors.classic:MinDiffSelector",
+    "entropy": f"{_HERE}.selectors.classic:EntropySelector",
+    "random": f"{_HERE}.selectors.classic:RandomSelector",
+}
+_BUILT_IN = {"model": MODELS, "selector": SELECTORS}
+_SEED_NAMES = ("seed", "random_state")
+_allowed: dict[str, Any] = {}
+
+
+class MissingPartError(LabelogError):
+    """The model or selector that a name stands for is not at hand."""
+
+
+def allow(name: str) -> None:
+    """Imports a `module:name` that the user typed, and lets this process build it from now on.
+
+    Never pass a name that was read from a file or a request. Other names are left alone.
+    """
+    if ":" not in name:
+        return
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        _allowed[name] = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise LabelogError(
+            f"Cannot import {name!r} ({error}): give module:name of a class or function "
+            "that is installed or in the current folder."
+        ) from error
+
+
+def model_names() -> list[str]:
+    return list(_paths("model"))
+
+
+def selector_names() -> list[str]:
+    return list(_paths("selector"))
+
+
+def make_model(name: str, /, seed: int = 0, **parameters: Any) -> Any:
+    return _make("model", name, seed, parameters)
+
+
+def make_selector(name: str, /, seed: int = 0, **parameters: Any) -> Any:
+    """`relevance=LABEL` is short for the parameter `positive`."""
+    if name.startswith("relevance="):
+        name, parameters["positive"] = name.split("=", 1)
+    return _make("selector", name, seed, parameters)
+
+
+def describe_model(model: Any) -> dict[str, Any]:
+    """`name`, `version` and `parameters` as plain data. The seed is the caller's to record."""
+    name, parameters = vars(model).get("_made_from", (_name_of("model", model), None))
+    if parameters is None:
+        parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+    plain = {k: v for k, v in parameters.items() if k not in _SEED_NAMES and _is_plain(v)}
+    return {"name": name, "version": getattr(model, "version", 1), "parameters": plain}
+
+
+def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
+    """An unfitted model like the one described, or a MissingPartError: never a different one."""
+    name, version = description["name"], description["version"]
+    model = make_model(name, seed=seed, **description["parameters"])
+    if getattr(model, "version", 1) != version:
+        raise MissingPartError(
+            f"The model {name!r} here is not version {version}: install that version to rebuild it."
+        )
+    return model
+
+
+def selector_name(selector: Any) -> str:
+    return str(vars(selector).get("_made_from", (_name_of("selector", selector),))[0])
+
+
+def _paths(kind: str) -> dict[str, str]:
+    offered = {point.name: point.value for point in entry_points(group=f"labelog.{kind}s")}
+    return _BUILT_IN[kind] | offered | _BUILT_IN[kind]
+
+
+def _name_of(kind: str, part: Any) -> str:
+    path = f"{type(part).__module__}:{type(part).__qualname__}"
+    return next((name for name, known in _BUILT_IN[kind].items() if known == path), path)
+
+
+def _find(kind: str, name: str) -> Any:
+    if name in _allowed:
+        return _allowed[name]
+    path = _BUILT_IN[kind].get(name) or _paths(kind).get(name)
+    if path is None and ":" in name:
+        raise MissingPartError(
+            f"The {kind} {name!r} is code from outside labelog, which a project file may not run: "
+            f"if you trust it, name it again with --{kind}."
+        )
+    if path is None:
+        raise MissingPartError(
+            f"There is no {kind} {name!r}: choose among {', '.join(_paths(kind))}, "
+            "or give module:name of your own."
+        )
+    try:
+        return pkgutil.resolve_name(path)
+    except ImportError as error:
+        raise MissingPartError(
+            f"The {kind} {name!r} needs {error.name}, which is not installed: install it"
+            + (" with labelog[neural]." if ".neural" in path else ".")
+        ) from error
+
+
+def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
+    factory = _find(kind, name)
+    try:
+        signature = inspect.signature(factory)
+        seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
+        signature.bind(**(parameters | seeds))
+    except TypeError as error:
+        raise LabelogError(
+            f"Cannot make the {kind} {name!r} ({error}): name a class or function that takes "
+            "these settings and needs no others."
+        ) from error
+    part = factory(**(parameters | seeds))
+    method = "fit" if kind == "model" else "select"
+    if not hasattr(part, method):
+        raise LabelogError(f"{name!r} is not a {kind}: give one that has a `{method}` method.")
+    # A class is rebuilt from all its parameters, a function from the arguments it was given.
+    part._made_from = (name, None if inspect.isclass(factory) else parameters)
+    return part
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and _is_plain(item) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (bool, int, float, str)

@@ -1,0 +1,1 @@
+"""Ways to choose which items to ask about next."""
