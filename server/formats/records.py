@@ -1,10 +1,12 @@
 """What every reader gives and every writer takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal["text", "table", "image"]
+Progress = Callable[[float, float], None]
+"""Takes the work done and the whole; a whole of 0 means unknown."""
 
 
 class Vote(NamedTuple):
@@ -50,6 +52,13 @@ class ReadOptions:
     """The questions that take several labels; the reader also finds them by itself."""
     split_sentences: bool = False
     image_shape: tuple[int, ...] | None = None
+    empty_is_none: bool = False
+    """An empty label cell says "none of these", and not "not answered"."""
+    label_separator: str = "|"
+    delimiter: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    sheet: str | None = None
 
 
 @dataclass
@@ -63,6 +72,8 @@ class Layout:
     encoding: str | None = None
     text_column: str | None = None
     id_column: str | None = None
+    annotator_column: str | None = None
+    dialogue_column: str | None = None
     columns: tuple[str, ...] = ()
     """The keys of the records' `fields`, in the source's order."""
     questions: tuple[str, ...] = ()
@@ -71,6 +82,10 @@ class Layout:
     """Rows left out because their text is empty."""
     notes: tuple[str, ...] = ()
     """Anything else that the import's summary should say, a sentence each."""
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes += (sentence,)
 
 
 class Source(NamedTuple):
@@ -107,3 +122,17 @@ class Heading:
     kind: Kind = "text"
     votes: bool = False
     confidence: bool = False
+    context: bool = False
+    """Whether any row has earlier turns. A column such as `dialogue` implies it."""
+
+
+@dataclass
+class Written:
+    """What an export did, for its summary."""
+
+    format: str
+    rows: int = 0
+    guarded: int = 0
+    """CSV cells that got an apostrophe, so that a spreadsheet won't run them."""
+    notes: tuple[str, ...] = ()
+    """What the format could not hold, and which columns were renamed, a sentence each."""

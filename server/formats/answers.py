@@ -1,0 +1,130 @@
+"""The answers that a source already holds, as votes."""
+
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.formats import limits, names
+from labelog.server.formats.cells import as_list, split_labels
+from labelog.server.formats.records import Layout, ReadOptions, Vote
+from labelog.server.formats.roles import Roles
+from labelog.server.formats.sheets import Cells, clean, string
+
+Labels = tuple[str, ...]
+
+
+class Answers:
+    def __init__(self, roles: Roles, options: ReadOptions, layout: Layout, typed: bool) -> None:
+        self.roles, self.options, self.layout = roles, options, layout
+        self.separator = "" if typed and roles.sources else options.label_separator
+        self.asked: list[tuple[str, str, str | None]] = []
+        self.spellings: dict[str, dict[str, str]] = {}
+        self.known: dict[tuple[str, str], Labels] = {}
+        self.blank: set[str] = set()
+        for question, column in list(roles.questions.items()):
+            self.ask(question, column)
+        for question in options.multi_label:
+            self._takes_several(names.find(layout.questions, [names.key(question)]) or question)
+
+    def ask(self, question: str, column: str) -> None:
+        self.roles.questions[question] = column
+        self.asked.append((question, column, self.roles.sources.get(question)))
+        if question not in self.layout.questions:
+            self.layout.questions += (question,)
+
+    def check_sample(self, sample: list[Cells]) -> None:
+        """Refuses a label column that is really free text, before anything is imported."""
+        for question, column in self.roles.questions.items():
+            cells = [split_labels(row.get(column), self.separator) for row in sample]
+            labels = [label for cell in cells for label in cell if label.strip()]
+            sentences = {label for label in labels if len(label.split()) > 3}
+            if len(labels) >= 10 and len(sentences) > 0.8 * len(labels):
+                raise self._free_text(question, "nearly every row has another sentence")
+        for row in sample:
+            self.votes(row)
+
+    def votes(self, cells: Cells) -> tuple[Vote, ...]:
+        roles = self.roles
+        listed = self._listed(cells.get(roles.votes)) if roles.votes else ()
+        person = string(cells.get(roles.annotator)).strip() or None if roles.annotator else None
+        votes = []
+        for question, column, source_column in self.asked:
+            source = string(cells.get(source_column)).strip().lower() if source_column else ""
+            if source == "model" or (listed and any(v.question == question for v in listed)):
+                continue
+            labels = self._labels(question, cells.get(column))
+            # An export tells "none of these" from "not answered" by giving the answer's source.
+            if labels or self.options.empty_is_none or (source and self._is_none(question)):
+                votes.append(self._vote(question, labels, person))
+            elif not source_column:
+                self.blank.add(question)
+        return (*listed, *votes)
+
+    def finish(self) -> None:
+        if self.blank.intersection(self.layout.multi_label):
+            self.layout.note(
+                "Empty label cells count as not answered; pass --empty-is-none if they mean "
+                "that no label applies."
+            )
+
+    def _is_none(self, question: str) -> bool:
+        """One source column for several questions does not say which of them were answered."""
+        source = self.roles.sources[question]
+        return names.key(source) == names.key(names.source_column(question)) or len(self.asked) == 1
+
+    def _listed(self, cell: Any) -> list[Vote]:
+        votes = []
+        for entry in as_list(cell) or ():
+            if not isinstance(entry, dict) or "labels" not in entry:
+                raise LabelogError("A vote lacks its labels; rename the column `votes`.")
+            # Label Studio's skips name no question.
+            question = string(entry.get("question")) or next(iter(self.layout.questions), "label")
+            labels = entry["labels"]
+            labels = None if labels is None else self._labels(question, labels)
+            if labels is not None and question not in self.layout.questions:
+                self.layout.questions += (question,)
+            votes.append(self._vote(question, labels, string(entry.get("annotator")) or None))
+        return votes
+
+    def _vote(self, question: str, labels: Labels | None, person: str | None) -> Vote:
+        if labels is not None and len(labels) != 1:
+            self._takes_several(question)
+        return Vote(question, labels, person)
+
+    def _takes_several(self, question: str) -> None:
+        if question not in self.layout.multi_label:
+            self.layout.multi_label += (question,)
+
+    def _labels(self, question: str, cell: Any) -> Labels:
+        if type(cell) is str and (labels := self.known.get((question, cell))) is not None:
+            return labels
+        if isinstance(cell, dict) or (type(cell) is list and any(type(x) is list for x in cell)):
+            raise LabelogError(
+                f"{question!r} holds spans or objects, and labelog takes labels for whole items; "
+                "name another --label-column."
+            )
+        parts = [string(cell)] if not self.separator and type(cell) is str else None
+        parts = parts or split_labels(cell, self.separator)
+        spelled = (self._spelled(question, clean(part).strip()) for part in parts if part.strip())
+        labels = tuple(dict.fromkeys(spelled))
+        if type(cell) is str and len(self.known) < 50_000:
+            self.known[question, cell] = labels
+        return labels
+
+    def _spelled(self, question: str, label: str) -> str:
+        """Labels that differ only in case are one, spelled as it first came."""
+        if len(label) > limits.LABEL_CHARACTERS:
+            raise self._free_text(question, f"it has over {limits.LABEL_CHARACTERS} characters")
+        spellings = self.spellings.setdefault(question, {})
+        first = spellings.setdefault(label.casefold(), label)
+        if len(spellings) > limits.LABELS:
+            raise self._free_text(question, f"it has over {limits.LABELS:,} different values")
+        if first != label and len(self.layout.notes) < 10:
+            self.layout.note(f"The label {label!r} was read as {first!r}.")
+        return first
+
+    def _free_text(self, question: str, sign: str) -> LabelogError:
+        column = self.roles.questions.get(question, question)
+        return LabelogError(
+            f"The column {column!r} looks like free text and not like labels ({sign}); "
+            "name another --label-column, or rename this one."
+        )

@@ -1,0 +1,113 @@
+"""CSV and TSV, in and out."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.formats import limits
+from labelog.server.formats.grid import Grid, names_a_column, to_sheet
+from labelog.server.formats.inputs import Input
+from labelog.server.formats.outputs import Export, as_text, flat_rows
+from labelog.server.formats.records import Layout, ReadOptions
+from labelog.server.formats.sheets import Rows, Sheet
+
+_DELIMITERS = ",;\t|"
+_ONE_COLUMN = "\x1f"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+# Apostrophes that are already there count too, so that taking one off always undoes the guard.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+([.,]\d+)?([eE][-+]?\d+)?")
+
+
+def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
+    csv.field_size_limit(limits.TEXT_CHARACTERS)
+    sample = source.text().read(256 * 1024).splitlines(keepends=True)
+    hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
+    delimiter = options.delimiter or (hint[1] if hint else _delimiter(sample, options))
+    dialect: dict[str, Any] = {"delimiter": delimiter, "strict": True}
+    dialect["skipinitialspace"] = _is_spaced(sample, delimiter)
+    # TSV and single columns are often written with no quoting at all.
+    if delimiter in ("\t", _ONE_COLUMN) and not _parses(source.lines(), dialect):
+        dialect["quoting"] = csv.QUOTE_NONE
+    grid = islice(_grid(source, dialect), 1 if hint else 0, None)
+    sheet = to_sheet(grid, options, layout, "line")
+    sheet.decimal = "," if delimiter == ";" else None
+    if "label_source" in (sheet.columns or ()):
+        sheet.rows = _unguarded(sheet.rows)
+    return sheet
+
+
+def _delimiter(sample: list[str], options: ReadOptions) -> str:
+    """The one that gives a known header, or else rows of one width."""
+
+    def fit(delimiter: str) -> tuple[bool, float, int]:
+        rows = [row for row in islice(csv.reader(sample, delimiter=delimiter), 100) if row]
+        if not rows:
+            return False, 0, 0
+        width, count = Counter(map(len, rows)).most_common(1)[0]
+        header = next((row for row in rows[:20] if names_a_column(row, options)), [])
+        return len(header) > 1, count / len(rows) if width > 1 else 0, width
+
+    if sample and names_a_column([sample[0]], options) and not set(sample[0]) & set(_DELIMITERS):
+        return _ONE_COLUMN if fit(",")[0] is False else ","
+    # Tabs and semicolons win a tie, since decimal commas also give rows of one width.
+    fits = {delimiter: fit(delimiter) for delimiter in "\t;,|"}
+    best = max(fits, key=lambda delimiter: fits[delimiter][:2])
+    known, share, _ = fits[best]
+    return best if known or share >= 0.6 else _ONE_COLUMN
+
+
+def _is_spaced(sample: list[str], delimiter: str) -> bool:
+    """Whether the file was typed with a space after each delimiter."""
+    first = next((line for line in sample if delimiter in line), "")
+    return 0 < first.count(delimiter) == first.count(delimiter + " ")
+
+
+def _parses(lines: Iterator[str], dialect: dict[str, Any]) -> bool:
+    try:
+        for _ in csv.reader(lines, **dialect):
+            pass
+    except csv.Error:
+        return False
+    return True
+
+
+def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
+    reader, line = csv.reader(source.lines(), **dialect), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = (
+            f"a cell of over {limits.TEXT_CHARACTERS:,} characters; shorten it, or close its quote"
+            if "field limit" in str(error)
+            else 'a quote that is not closed where the cell ends; write a quote in a text as ""'
+        )
+        raise LabelogError(f"{source.name}, line {line}, has {cause}.") from None
+
+
+def _unguarded(rows: Rows) -> Rows:
+    for number, cells in rows:
+        for column, cell in cells.items():
+            if cell.startswith("'") and _FORMULA.match(cell):
+                cells[column] = cell[1:]
+        yield number, cells
+
+
+def write(export: Export) -> None:
+    def guarded(cell: str) -> str:
+        if export.exact or not _FORMULA.match(cell) or _SIGNED_NUMBER.fullmatch(cell):
+            return cell
+        export.written.guarded += 1
+        return "'" + cell
+
+    columns, rows = flat_rows(export)
+    with export.text() as file:
+        writer = csv.writer(file, delimiter="\t" if export.written.format == "tsv" else ",")
+        writer.writerow(map(guarded, columns))
+        writer.writerows([guarded(as_text(row.get(name))) for name in columns] for row in rows)

@@ -1,0 +1,134 @@
+"""A source's bytes: from a file or standard input, unpacked, hashed and decoded."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import os
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TextIO
+
+from labelog.errors import LabelogError
+from labelog.server.formats import limits
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+_BLOCK = 128 * 1024
+# What spreadsheets and editors save. Among all code pages, a short Western text is often misread.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+@dataclass
+class Input:
+    """An open, seekable, unpacked file."""
+
+    name: str
+    suffix: str
+    file: IO[bytes]
+    size: int
+    sha256: str
+    telling_block: bytes
+    """The first block that is not plain ASCII, which is where an encoding shows."""
+    encoding: str | None = None
+    _text: TextIO | None = None
+
+    def head(self) -> bytes:
+        self.file.seek(0)
+        return self.file.read(len(SQLITE_MAGIC))
+
+    def text(self) -> TextIO:
+        """The decoded file from its start, with every kind of line ending as a line feed."""
+        if self._text is None:
+            self.encoding = _codec(self.encoding or self._detect_encoding())
+            self._text = io.TextIOWrapper(self.file, self.encoding)
+        self._text.seek(0)
+        if self._text.read(1) != "\ufeff":
+            self._text.seek(0)
+        return self._text
+
+    def lines(self) -> Iterator[str]:
+        read = self.text().readline
+        while line := read(limits.ROW_CHARACTERS):
+            if len(line) == limits.ROW_CHARACTERS:
+                raise LabelogError(
+                    f"{self.name} has a line of over {limits.ROW_CHARACTERS:,} characters; "
+                    "split it, or check that --format is right."
+                )
+            yield line
+
+    def check_unpacked_size(self) -> None:
+        """For zip files that their reader loads whole."""
+        if zipfile.is_zipfile(self.file):
+            with zipfile.ZipFile(self.file) as archive:
+                if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_WHOLE_BYTES:
+                    raise _too_large(self.name, limits.UNPACKED_WHOLE_BYTES, "save it as CSV")
+        self.file.seek(0)
+
+    def _detect_encoding(self) -> str:
+        if not self.telling_block:
+            return "utf-8"
+        import chardet
+
+        encoding = chardet.detect(self.telling_block, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
+            raise LabelogError(
+                f"{self.name} does not look like text; name its --format, or its --encoding."
+            )
+        return encoding
+
+
+def open_input(path: str | Path, encoding: str | None, stack: ExitStack) -> Input:
+    """Opens a file, or standard input for `-`. `stack` closes it."""
+    piped = str(path) == "-"
+    name = "standard input" if piped else Path(path).name
+    file: IO[bytes] = sys.stdin.buffer if piped else Path(path).open("rb")  # noqa: SIM115
+    if not piped:
+        stack.push(file)
+    if piped or not file.seekable():
+        file = _spool(file, name, stack)
+    if file.read(2) == b"\x1f\x8b":
+        file.seek(0)
+        try:
+            file = _spool(gzip.GzipFile(fileobj=file), name, stack)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise LabelogError(f"{name} is a damaged gzip file; pack or fetch it again.") from None
+    file.seek(0)
+    digest, telling_block = hashlib.sha256(), b""
+    while block := file.read(_BLOCK):
+        digest.update(block)
+        if not telling_block and (not block.isascii() or b"\0" in block):
+            telling_block = block
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    size = file.seek(0, os.SEEK_END)
+    return Input(name, suffix, file, size, digest.hexdigest(), telling_block, encoding)
+
+
+def _spool(stream: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    while block := stream.read(limits.MEGABYTE):
+        copy.write(block)
+        if copy.tell() > limits.UNPACKED_BYTES:
+            raise _too_large(name, limits.UNPACKED_BYTES, "give it as a plain file")
+    copy.seek(0)
+    return copy
+
+
+def _too_large(name: str, limit: int, remedy: str) -> LabelogError:
+    megabytes = limit // limits.MEGABYTE
+    return LabelogError(f"{name} unpacks to over {megabytes:,} MB; {remedy}, or split it.")
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise LabelogError(
+            f"{encoding!r} is no encoding; try --encoding utf-8, utf-16 or cp1252."
+        ) from None

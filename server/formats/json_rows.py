@@ -1,0 +1,115 @@
+"""JSON and JSON Lines, in and out. Both stream, a value at a time."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.formats import limits, names, peers
+from labelog.server.formats.inputs import Input
+from labelog.server.formats.outputs import Export, flat_rows, to_json
+from labelog.server.formats.records import Layout, ReadOptions
+from labelog.server.formats.sheets import Rows, Sheet, peek, plain, too_deep
+
+_BETWEEN = re.compile(r"[\s,\ufeff]*")
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
+    sample, rows = peek(_rows(source))
+    if options.format in (None, "json", "jsonl") and sample:
+        layout.format = peers.recognize([cells for _, cells in sample]) or layout.format
+    if layout.format in peers.READERS:
+        rows = peers.read(rows, layout)
+    return Sheet(rows, typed=True)
+
+
+def _rows(source: Input) -> Rows:
+    sample, values = peek(_values(source))
+    if len(sample) == 1 and (inner := _unwrapped(sample[0][1])):
+        values = ((sample[0][0], value) for value in inner)
+    for line, value in values:
+        if isinstance(value, str):
+            value = {"text": value}
+        elif not isinstance(value, dict):
+            raise LabelogError(
+                f"{source.name}, line {line}, holds neither an object nor a text; "
+                'write each item as {"text": "..."}.'
+            )
+        yield line, plain(value)
+
+
+def _unwrapped(document: Any) -> list[Any] | None:
+    """The rows of a document that is one object: under one of its keys, or a key per column."""
+    if not isinstance(document, dict) or not document or isinstance(document.get("data"), dict):
+        return None
+    if isinstance(document.get(names.find(document, names.TEXT) or ""), str):
+        return None
+    parts = list(document.values())
+    for part in parts:
+        if isinstance(part, list) and part and all(isinstance(row, dict) for row in part):
+            return part
+    if all(isinstance(part, list) for part in parts):
+        columns = ["text"] if len(parts) == 1 else document
+        return [dict(zip(columns, row, strict=True)) for row in zip_longest(*parts)]
+    if all(isinstance(part, dict) for part in parts) and names.find(document, names.TEXT):
+        return [{name: part.get(row) for name, part in document.items()} for row in parts[0]]
+    return None
+
+
+def _values(source: Input) -> Iterator[tuple[int, Any]]:
+    """The elements of an array, or values that follow one another, each with its first line."""
+    read = source.text().read
+    buffer = read(limits.MEGABYTE)
+    in_array = buffer.lstrip().startswith("[")
+    at, counted, line = buffer.index("[") + 1 if in_array else 0, 0, 1
+    while True:
+        at = _BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]
+        line += buffer.count("\n", counted, at)
+        counted = at
+        if in_array and buffer.startswith("]", at):
+            in_array, at = False, at + 1
+            continue
+        try:
+            value, at = _decode(buffer, at)
+        except RecursionError:
+            raise too_deep() from None
+        except ValueError as error:
+            rest = buffer[at:]
+            if len(rest) <= limits.ROW_CHARACTERS and (more := read(limits.MEGABYTE)):
+                buffer, at, counted = rest + more, 0, 0
+                continue
+            if rest or in_array:
+                raise _malformed(source.name, line, error, len(rest)) from None
+            return
+        yield line, value
+
+
+def _malformed(name: str, line: int, error: ValueError, size: int) -> LabelogError:
+    cause = getattr(error, "msg", "a number is too long").lower().removesuffix(" at")
+    left = len(getattr(error, "doc", "")) - getattr(error, "pos", 0)
+    if size > limits.ROW_CHARACTERS and (left < 100 or cause.startswith("unterminated")):
+        return LabelogError(
+            f"{name}, line {line}, starts a value of over {limits.ROW_CHARACTERS:,} characters; "
+            "save the items as JSON Lines, or as one plain array."
+        )
+    return LabelogError(f"{name} is not valid JSON from line {line} on ({cause}); mend it there.")
+
+
+def write(export: Export) -> None:
+    _, rows = flat_rows(export, lists=True)
+    if export.written.format == "json":
+        write_array(export, rows)
+        return
+    with export.text() as file:
+        file.writelines(to_json(row) + "\n" for row in rows)
+
+
+def write_array(export: Export, values: Iterable[Any]) -> None:
+    with export.text() as file:
+        file.write("[")
+        for index, value in enumerate(values):
+            file.write((",\n" if index else "\n") + to_json(value))
+        file.write("\n]\n")

@@ -1,0 +1,137 @@
+"""What the writers share: the export under way, and rows laid out as columns."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Any, TextIO
+
+from labelog.errors import LabelogError
+from labelog.server.formats import names
+from labelog.server.formats.cells import join_labels
+from labelog.server.formats.records import Heading, Row, Written
+from labelog.server.formats.sheets import Cells, string
+
+to_json = json.JSONEncoder(ensure_ascii=False).encode
+_LEAST_SURE_FIRST = ("model", "bulk", "import", "person")
+
+
+@dataclass
+class Export:
+    file: IO[bytes]
+    heading: Heading
+    rows: Iterator[Row]
+    exact: bool
+    written: Written
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        file = io.TextIOWrapper(self.file, "utf-8", newline="")
+        try:
+            yield file
+        finally:
+            file.detach()
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.written.notes:
+            self.written.notes += (sentence,)
+
+
+def as_text(cell: Any) -> str:
+    return to_json(cell) if isinstance(cell, list | dict) else string(cell)
+
+
+def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[Cells]]:
+    """The columns, and a dict for each row. Without `lists`, a row's labels are one string."""
+    heading = export.heading
+    first = next(export.rows, None)
+    rows = chain([first], export.rows) if first else iter(())
+    answers = answer_columns(heading)
+    has_context = heading.context or bool(names.find(heading.columns, names.DIALOGUE))
+    extras = ["context"] * has_context + ["votes"] * heading.votes
+    keys = list(json.loads(first.text)) if first and heading.kind == "table" else []
+    own = ["id", "text", *answers, *extras]
+    if len(set(own)) < len(own):
+        raise LabelogError("A question has the name of one of the export's columns; rename it.")
+    renamed = free_names([*keys, *heading.columns], own, export)
+    features, others = renamed[: len(keys)], renamed[len(keys) :]
+    columns = ["id", *(features or ["text"]), *answers, *others, *extras]
+
+    def flat(row: Row) -> Cells:
+        cells: Cells = {"id": row.id}
+        if features:
+            values = json.loads(row.text)
+            cells.update(zip(features, map(values.get, keys), strict=True))
+        else:
+            cells["text"] = row.text
+        cells.update(_answer_cells(row, heading, lists))
+        cells.update(zip(others, map(row.fields.get, heading.columns), strict=True))
+        if has_context:
+            cells["context"] = list(row.context)
+        if heading.votes:
+            cells["votes"] = [vote._asdict() for vote in row.votes]
+        return cells
+
+    return columns, map(flat, rows)
+
+
+def answer_columns(heading: Heading) -> list[str]:
+    return list(_answer_cells(Row("", "", {}, {}), heading, lists=True))
+
+
+def _answer_cells(row: Row, heading: Heading, lists: bool) -> Cells:
+    cells: Cells = dict.fromkeys(heading.questions)
+    given = {name: row.answers[name] for name in heading.questions if name in row.answers}
+    for question, answer in given.items():
+        if not lists:
+            cells[question] = join_labels(answer.labels)
+        elif question in heading.multi_label or len(answer.labels) != 1:
+            cells[question] = list(answer.labels)
+        else:
+            cells[question] = answer.labels[0]
+    # These two speak for the whole row, unless there is a question named `label` to speak for.
+    sources = (answer.source for answer in given.values())
+    cells["label_source"] = min(sources, key=_LEAST_SURE_FIRST.index, default=None)
+    if heading.confidence:
+        confidences = (answer.confidence for answer in given.values())
+        cells["confidence"] = min((c for c in confidences if c is not None), default=None)
+    for question in heading.questions:
+        found = given.get(question)
+        cells[names.source_column(question)] = found.source if found else None
+        if heading.confidence:
+            cells[names.confidence_column(question)] = found.confidence if found else None
+    return cells
+
+
+def free_names(wanted: list[str], own: list[str], export: Export) -> list[str]:
+    """The source's columns, renamed where they would pass for one of the export's own."""
+    reserved = {names.key(name) for name in (*own, "label")}
+    chosen: dict[str, None] = {}
+    for column in wanted:
+        name = column
+        while names.key(name) in reserved or name in chosen or (name != column and name in wanted):
+            name = f"source_{name}"
+        if name != column:
+            export.note(f"The source's column {column!r} is now {name!r}.")
+        chosen[name] = None
+    return list(chosen)
+
+
+def single_question(export: Export) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """One-line texts with their labels, for the formats that hold nothing else."""
+    heading, format = export.heading, export.written.format
+    if heading.kind != "text":
+        raise LabelogError(f"The {format} format holds only texts; export as CSV or JSON Lines.")
+    question = next(iter(heading.questions), "")
+    if len(heading.questions) > 1:
+        export.note(f"The {format} format holds one question, so only {question!r} is there.")
+    for row in export.rows:
+        answer, text = row.answers.get(question), " ".join(row.text.split())
+        if answer and answer.source == "model":
+            export.note(f"The {format} format can't mark predictions, so they were left out.")
+            answer = None
+        if text != row.text:
+            export.note("Line breaks and runs of spaces in texts became one space.")
+        yield text, answer.labels if answer else ()

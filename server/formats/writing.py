@@ -1,0 +1,115 @@
+"""Writes rows in any format: whole or not at all, and never over a project or a source."""
+
+import gzip
+import os
+import secrets
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from labelog.errors import LabelogError
+from labelog.server.formats import catalog
+from labelog.server.formats.inputs import SQLITE_MAGIC
+from labelog.server.formats.outputs import Export
+from labelog.server.formats.records import Heading, Row, Written
+
+_BESIDE_A_PROJECT = ("-wal", "-shm", "-journal")
+
+
+def write_rows(
+    path: str | Path,
+    heading: Heading,
+    rows: Iterable[Row],
+    *,
+    format: str | None = None,
+    exact: bool = False,
+    protected: Sequence[Path] = (),
+) -> Written:
+    """Writes to a file, or to standard output for `-`. `exact` switches CSV's formula guard off."""
+
+    def counted() -> Iterator[Row]:
+        for row in rows:
+            written.rows += 1
+            yield row
+
+    with ExitStack() as stack:
+        file = stack.enter_context(open_output(path, protected))
+        written = Written(_format(str(path), format))
+        if str(path).lower().endswith(".gz"):
+            file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+        writer = catalog.load(catalog.WRITERS[written.format])
+        writer.write(Export(file, heading, counted(), exact, written))
+    return written
+
+
+@contextmanager
+def open_output(path: str | Path, protected: Sequence[Path] = ()) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only if the block ends well."""
+    if str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if Path(path).is_char_device() or Path(path).is_fifo():
+            with Path(path).open("wb") as stream:
+                yield stream
+        else:
+            target = Path(os.path.realpath(path))
+            _refuse_precious(target, protected)
+            with _replacing(target) as file:
+                yield file
+    except OSError as error:
+        raise LabelogError(
+            f"Can't write {path} ({error.strerror or error}); choose another place."
+        ) from None
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    draft = target.with_name(f".labelog-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _refuse_precious(target: Path, protected: Sequence[Path]) -> None:
+    if target.is_dir():
+        raise LabelogError(f"{target} is a folder; name a file to write.")
+    # Identity comes before content: closing a database file drops this process's locks on it.
+    if target.exists() and _is_among(target, protected):
+        raise LabelogError(f"{target.name} is the project or its source; write somewhere else.")
+    stems = [target.name.removesuffix(suffix) for suffix in _BESIDE_A_PROJECT]
+    for owner in {target.with_name(stem) for stem in stems if stem}:
+        if owner.is_file() and (_is_among(owner, protected) or _is_database(owner)):
+            raise LabelogError(f"{target.name} belongs to a project; write somewhere else.")
+
+
+def _is_among(path: Path, others: Sequence[Path]) -> bool:
+    return any(other.exists() and path.samefile(other) for other in others)
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+
+
+def _format(path: str, format: str | None) -> str:
+    known = ", ".join(catalog.WRITERS)
+    if format:
+        if (name := catalog.canonical(format)) not in catalog.WRITERS:
+            raise LabelogError(f"Can't write the format {format!r}; choose from {known}.")
+        return name
+    suffix = Path(path.lower().removesuffix(".gz")).suffix
+    name = catalog.SUFFIXES.get(suffix, "") if suffix else "jsonl"
+    if name not in catalog.WRITERS or (name == "excel" and suffix != ".xlsx"):
+        raise LabelogError(f"No format goes by {suffix}; give --format one of {known}.")
+    return name
