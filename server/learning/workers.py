@@ -1,0 +1,98 @@
+"""The one seam between this machine and a Dask cluster: an ordered map in bounded memory."""
+
+import pickle
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from labelog.errors import LabelogError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
+JOBS_PER_THREAD = 2
+
+# On a worker: the latest map's function, kept so that what it loads serves all of its jobs.
+_unpacked: dict[str, Callable[[Any], Any]] = {}
+
+
+def ordered_map(
+    function: Callable[[Job], Result], jobs: Iterable[Job], cluster: str | None = None
+) -> Iterator[Result]:
+    """`map`, here or on the Dask scheduler at `cluster`, reading only a few jobs ahead.
+
+    The function must be pure, since the jobs of a worker that dies are run again. It travels to
+    each worker once, so it is the place for whatever the jobs share, such as a model.
+    """
+    return map(function, jobs) if cluster is None else _map_on_cluster(function, jobs, cluster)
+
+
+def _map_on_cluster(
+    function: Callable[[Job], Result], jobs: Iterable[Job], address: str
+) -> Iterator[Result]:
+    with _connect(address) as client:
+        import cloudpickle
+        import dask
+
+        # Submitted, not scattered: the scheduler can then make it again if its holder dies.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+            packed = client.submit(bytes, cloudpickle.dumps(function), pure=False)
+        name = uuid.uuid4().hex
+        ahead = JOBS_PER_THREAD * sum(client.nthreads().values())
+        running: deque[Any] = deque()
+        for job in jobs:
+            # As bytes, or Dask would search the job for futures and rebuild its containers.
+            running.append(client.submit(_run, name, packed, cloudpickle.dumps(job), pure=False))
+            if len(running) > ahead:
+                yield _result(running.popleft())
+        while running:
+            yield _result(running.popleft())
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise LabelogError("A cluster needs Dask: pip install 'labelog[dask]'.") from None
+    try:
+        client = Client(  # type: ignore[no-untyped-call]
+            address, timeout=CONNECT_SECONDS, set_as_default=False
+        )
+    except (OSError, ValueError) as error:
+        raise LabelogError(
+            f"No Dask scheduler answers at {address}: give the address that `dask scheduler` "
+            "printed, such as tcp://127.0.0.1:8786."
+        ) from error
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise LabelogError(
+            f"The cluster has no workers: start one with `dask worker {address}`."
+        ) from None
+    return client
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+    from distributed.client import FutureCancelledError
+
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise LabelogError(
+            "Every worker that took one of the jobs died: give the workers more memory."
+        ) from error
+    except FutureCancelledError as error:
+        raise LabelogError("The Dask scheduler went away: start it and run this again.") from error
+
+
+def _run(name: str, function: bytes, job: bytes) -> Any:
+    # These bytes come from the user's own process, over the connection that Dask pickles on.
+    unpacked = _unpacked.get(name)
+    if unpacked is None:
+        _unpacked.clear()
+        unpacked = _unpacked[name] = pickle.loads(function)
+    return unpacked(pickle.loads(job))
