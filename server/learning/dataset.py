@@ -14,7 +14,7 @@ from labelog.server.learning.rows import Blocks, count_rows, indexable, take
 
 UNLABELED = -1
 SKIPPED = -2
-POOL_SIZE = 12_000
+POOL_SIZE = 8000
 
 Label = Any
 """A string or an integer. The server's are always strings."""
@@ -28,6 +28,8 @@ class Dataset:
     the question is multi-label. The attribute `y` is the mask: an index into `classes`,
     -1 for an unlabeled row, or -2 for a skipped one.
     """
+
+    indicator: Any
 
     def __init__(
         self,
@@ -52,7 +54,7 @@ class Dataset:
         blocks = Blocks(X, X_unlabeled)
         names = _classes_in(tags, multi_label) if classes is None else classes
         self._hold(blocks, np.full(len(blocks), UNLABELED, dtype=np.int32), names, hints)
-        self.seed = random_state or 0
+        self.seed, self.first_unlabeled = random_state or 0, len(tags)
         if multi_label:
             self.indicator = sparse.csr_array((len(blocks), len(self.classes)), dtype=np.int8)
         self.tag_elements(np.arange(len(tags)), [UNLABELED if t is None else t for t in tags])
@@ -83,7 +85,7 @@ class Dataset:
         dataset.test = dataset.test if test is None else test
         dataset.withheld, dataset.askable, dataset._pool = withheld, askable, pool
         dataset.indicator = None if indicator is None else indicator.tocsr()
-        dataset.seed, dataset._by_index = seed, True
+        dataset.seed, dataset.first_unlabeled, dataset._by_index = seed, 0, True
         return dataset
 
     def _hold(self, X: Any, y: Any, classes: Sequence[Label], hints: Hints | None) -> None:
@@ -94,7 +96,7 @@ class Dataset:
         self.test: Flags = np.zeros(len(y), dtype=bool)
         self.withheld: Flags | None = None
         self.askable: Flags | None = None
-        self.indicator: Any = None
+        self.indicator = None
         self._pool: Indices | None = None
         self._by_index = False
 
@@ -109,11 +111,7 @@ class Dataset:
     def pool(self) -> Indices:
         """A bounded sample of the rows, which a model may use as unlabeled reference."""
         if self._pool is None:
-            rows = np.arange(len(self))
-            if len(rows) > POOL_SIZE:
-                keys = shuffle_keys(rows, self.seed, "pool")
-                rows = np.sort(np.argpartition(keys, POOL_SIZE)[:POOL_SIZE])
-            self._pool = rows
+            self._pool = sample_pool(np.arange(len(self)), self.seed)
         return self._pool
 
     @property
@@ -228,6 +226,13 @@ class Dataset:
         rows, columns = np.vstack([kept, np.array(cells, dtype=np.int64).reshape(-1, 2)]).T
         ones = np.ones(len(rows), dtype=np.int8)
         self.indicator = sparse.csr_array((ones, (rows, columns)), shape=self.indicator.shape)
+
+
+def sample_pool(rows: Indices, seed: int) -> Indices:
+    """At most `POOL_SIZE` of the rows, most of which stay in the sample as rows are added."""
+    if len(rows) <= POOL_SIZE:
+        return rows
+    return np.sort(rows[np.argpartition(shuffle_keys(rows, seed, "pool"), POOL_SIZE)[:POOL_SIZE]])
 
 
 def _plain(value: Any) -> Any:

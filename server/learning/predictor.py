@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import expit, softmax
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset
@@ -32,15 +33,16 @@ class Predictor:
     """A model as selectors see it. Attributes that it lacks are those of `estimator`.
 
     Until an ordinary classifier has seen two classes, smoothed class shares stand in for it.
+    `fitted` gives the probabilities of the classes in `columns`, and is None while `prior` does.
     """
 
     def __init__(self, estimator: Any, dataset: Dataset) -> None:
         self.estimator = estimator
         self.multi_label = dataset.multi_label
         self.classes_ = np.arange(len(dataset.classes))
-        self._prior = np.full(len(self.classes_), 1 / max(len(self.classes_), 2))
-        self._fitted: Any = None
-        self._columns = self.classes_[:0]
+        self.prior = np.full(len(self.classes_), 1 / max(len(self.classes_), 2))
+        self.fitted: Any = None
+        self.columns = self.classes_[:0]
         self._remembered: tuple[Any, Floats | None] = (None, None)
         if hasattr(estimator, "classes_") and not hasattr(estimator, "prepare"):
             self._adopt(estimator, dataset)
@@ -52,16 +54,16 @@ class Predictor:
 
     @property
     def ready(self) -> bool:
-        return self._fitted is not None
+        return self.fitted is not None
 
     def train(self, dataset: Dataset, rows: Indices) -> "Predictor":
         model, targets = self.estimator, dataset.targets(rows)
         if hasattr(model, "prepare"):
             model.prepare(dataset)
             model.fit(dataset.rows(rows), targets)
-            self._fitted, self._columns = model, self.classes_
+            self.fitted, self.columns = model, self.classes_
             if not self.multi_label:
-                self._columns = np.asarray(getattr(model, "classes_", self.classes_), np.int64)
+                self.columns = np.asarray(getattr(model, "classes_", self.classes_), np.int64)
         elif self.multi_label:
             self._train_each_label(dataset, rows, targets)
         elif len(np.unique(targets)) > 1:
@@ -69,17 +71,17 @@ class Predictor:
             self._adopt(model, dataset, seen=dataset.target_values[np.unique(targets)])
         elif len(targets):
             counts = np.bincount(targets, minlength=len(self.classes_)) + 1
-            self._prior = counts / counts.sum()
+            self.prior = counts / counts.sum()
         return self
 
     def _train_each_label(self, dataset: Dataset, rows: Indices, targets: Any) -> None:
         counts = targets.sum(axis=0)
-        self._prior = (counts + 0.5) / (len(rows) + len(counts) / 2 + 1)
-        self._prior[counts == max(len(rows), 1)] = (len(rows) + 0.5) / (len(rows) + 1)
-        self._columns = np.flatnonzero((counts > 0) & (counts < len(rows)))
-        if len(self._columns):
-            self._fitted = OneVsRestClassifier(self.estimator)
-            self._fitted.fit(dataset.rows(rows), targets[:, self._columns])
+        self.prior = (counts + 0.5) / (len(rows) + len(counts) / 2 + 1)
+        self.prior[counts == max(len(rows), 1)] = (len(rows) + 0.5) / (len(rows) + 1)
+        self.columns = np.flatnonzero((counts > 0) & (counts < len(rows)))
+        if len(self.columns):
+            self.fitted = _one_per_label(self.estimator)
+            self.fitted.fit(dataset.rows(rows), targets[:, self.columns])
 
     def _adopt(self, model: Any, dataset: Dataset, seen: Any = ()) -> None:
         """Finds the class of each of a fitted model's columns."""
@@ -87,8 +89,8 @@ class Predictor:
         index = {label: i for i, label in enumerate(dataset.classes)}
         index = dict(enumerate(range(len(index)))) | index
         if not self.multi_label and all(label in index for label in labels):
-            self._fitted = model
-            self._columns = np.array([index[label] for label in labels], dtype=np.int64)
+            self.fitted = model
+            self.columns = np.array([index[label] for label in labels], dtype=np.int64)
 
     def remember(self, X: Any) -> None:
         """Makes `predict_proba` compute these very rows once, however many callers ask."""
@@ -108,15 +110,23 @@ class Predictor:
 
     def _probabilities(self, X: Any) -> Floats:
         count = count_rows(X)
-        if self._fitted is None or not count or not len(self.classes_):
-            return np.tile(self._prior, (count, 1))
-        given = probabilities_of(self._fitted, X, self.multi_label)
-        if np.array_equal(self._columns, self.classes_) and given.shape[1] == len(self._columns):
+        if self.fitted is None or not count or not len(self.classes_):
+            return np.tile(self.prior, (count, 1))
+        given = probabilities_of(self.fitted, X, self.multi_label)
+        if np.array_equal(self.columns, self.classes_) and given.shape[1] == len(self.columns):
             return given
-        full = np.tile(self._prior * self.multi_label, (count, 1))
+        full = np.tile(self.prior * self.multi_label, (count, 1))
         # One-vs-rest over a single label answers with two columns, of which the last is "yes".
-        full[:, self._columns] = given[:, -len(self._columns) :]
+        full[:, self.columns] = given[:, -len(self.columns) :]
         return full
+
+
+def _one_per_label(model: Any) -> Any:
+    """The labels share a pipeline's features, which are most of its cost."""
+    if not isinstance(model, Pipeline):
+        return OneVsRestClassifier(model)
+    *features, (name, classifier) = model.steps
+    return Pipeline([*features, (name, OneVsRestClassifier(classifier))])
 
 
 def probabilities_of(model: Any, X: Any, multi_label: bool = False) -> Floats:

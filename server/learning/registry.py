@@ -16,6 +16,16 @@ from labelog.errors import LabelogError
 _HERE = "labelog.server.learning"
 MODELS = {
     "default": f"{_HERE}.default_model:DefaultModel",
+    "logistic": f"{_HERE}.models:logistic",
+    "bayes": f"{_HERE}.models:bayes",
+    "svm": f"{_HERE}.models:svm",
+    "forest": f"{_HERE}.models:forest",
+    "word-average": f"{_HERE}.neural:WordAverage",
+    "convolution": f"{_HERE}.neural:Convolution",
+    "lstm": f"{_HERE}.neural:LSTM",
+    "gru": f"{_HERE}.neural:GRU",
+    "rnn": f"{_HERE}.neural:RNN",
+    "network": f"{_HERE}.neural.estimator:SentenceNetwork",
 }
 SELECTORS = {
     "default": f"{_HERE}.default_selector:DefaultSelector",
@@ -24,6 +34,10 @@ SELECTORS = {
     "margin": f"{_HERE}.selectors.classic:MinDiffSelector",
     "entropy": f"{_HERE}.selectors.classic:EntropySelector",
     "random": f"{_HERE}.selectors.classic:RandomSelector",
+    "committee": f"{_HERE}.selectors.committee:CommitteeSelector",
+    "coverage": f"{_HERE}.selectors.coverage:CoverageSelector",
+    "adaptive": f"{_HERE}.selectors.adaptive:AdaptiveSelector",
+    "relevance": f"{_HERE}.selectors.relevance:RelevanceSelector",
 }
 _BUILT_IN = {"model": MODELS, "selector": SELECTORS}
 _SEED_NAMES = ("seed", "random_state")
@@ -92,7 +106,10 @@ def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
 
 
 def selector_name(selector: Any) -> str:
-    return str(vars(selector).get("_made_from", (_name_of("selector", selector),))[0])
+    """The name that `make_selector` takes back."""
+    name = str(vars(selector).get("_made_from", (_name_of("selector", selector),))[0])
+    positive = selector.positive if name == "relevance" else None
+    return name if positive is None else f"{name}={positive}"
 
 
 def _paths(kind: str) -> dict[str, str]:
@@ -133,7 +150,7 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     try:
         signature = inspect.signature(factory)
         seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
-        signature.bind(**(parameters | seeds))
+        arguments = signature.bind(**(parameters | seeds))
     except TypeError as error:
         raise LabelogError(
             f"Cannot make the {kind} {name!r} ({error}): name a class or function that takes "
@@ -144,8 +161,15 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     if not hasattr(part, method):
         raise LabelogError(f"{name!r} is not a {kind}: give one that has a `{method}` method.")
     # A class is rebuilt from all its parameters, a function from the arguments it was given.
-    part._made_from = (name, None if inspect.isclass(factory) else parameters)
+    arguments.apply_defaults()
+    named = {k: v for k, v in arguments.arguments.items() if not _is_catch_all(signature, k)}
+    part._made_from = (name, None if inspect.isclass(factory) else named | parameters)
     return part
+
+
+def _is_catch_all(signature: inspect.Signature, name: str) -> bool:
+    parameter = signature.parameters[name]
+    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
 
 
 def _is_plain(value: Any) -> bool:

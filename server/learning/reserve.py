@@ -21,7 +21,8 @@ def shuffle_keys(rows: Any, seed: int, purpose: str) -> NDArray[np.uint64]:
     keys += np.uint64(int.from_bytes(salt, "little"))
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    keys ^= keys >> np.uint64(31)
+    return keys
 
 
 def is_reserved(groups: Any, share: float, seed: int) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Rows of any kind of container, taken by number, without copying the rest."""
 
+from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -32,9 +33,7 @@ def join(parts: list[Any]) -> Any:
     if isinstance(first, Examples):
         return Examples(list(chain(*parts)), np.concatenate([part.vectors for part in parts]))
     if hasattr(first, "iloc"):
-        import pandas
-
-        return pandas.concat(parts)
+        return import_module("pandas").concat(parts)
     return list(chain(*parts)) if isinstance(first, list) else np.concatenate(parts)
 
 

@@ -122,7 +122,7 @@ def _ratio(part: Any, whole: Any) -> float | None:
 
 def _flags(answers: Any, width: int) -> NDArray[np.bool_]:
     answers = np.asarray(answers)
-    return answers > 0 if answers.ndim == 2 else np.equal.outer(answers, np.arange(width))
+    return np.asarray(answers > 0 if answers.ndim == 2 else answers[:, None] == np.arange(width))
 
 
 def _accuracy(actual: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:

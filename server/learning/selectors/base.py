@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 
@@ -23,6 +24,7 @@ class Selector(ABC):
     choice: str | None = None
     """For a selector that chooses among others: the name of the one it used last."""
     multi_label = False
+    _dataset: Dataset | None = None
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
@@ -30,7 +32,16 @@ class Selector(ABC):
 
     def prepare(self, dataset: Dataset) -> None:
         """Called before each `select`."""
-        self.multi_label = dataset.multi_label
+        self._dataset, self.multi_label = dataset, dataset.multi_label
+
+    @property
+    def dataset(self) -> Dataset:
+        if self._dataset is None:
+            raise LabelogError(
+                f"{type(self).__name__} needs the answers so far: call prepare(dataset) first, "
+                "or select through an ActiveLearner."
+            )
+        return self._dataset
 
     @abstractmethod
     def select(self, model: Any, data: Any, n: int) -> Indices:
