@@ -46,10 +46,11 @@ class Answers:
         roles = self.roles
         listed = self._listed(cells.get(roles.votes)) if roles.votes else ()
         person = string(cells.get(roles.annotator)).strip() or None if roles.annotator else None
+        voted = [vote.question for vote in listed if vote.labels is not None] if listed else ()
         votes = []
         for question, column, source_column in self.asked:
             source = string(cells.get(source_column)).strip().lower() if source_column else ""
-            if source == "model" or (listed and any(v.question == question for v in listed)):
+            if source == "model" or question in voted:
                 continue
             labels = self._labels(question, cells.get(column))
             # An export tells "none of these" from "not answered" by giving the answer's source.
@@ -76,11 +77,10 @@ class Answers:
         for entry in as_list(cell) or ():
             if not isinstance(entry, dict) or "labels" not in entry:
                 raise LabelogError("A vote lacks its labels; rename the column `votes`.")
-            # Label Studio's skips name no question.
-            question = string(entry.get("question")) or next(iter(self.layout.questions), "label")
+            question = string(entry.get("question")) or "label"
             labels = entry["labels"]
             labels = None if labels is None else self._labels(question, labels)
-            if labels is not None and question not in self.layout.questions:
+            if question not in self.layout.questions:
                 self.layout.questions += (question,)
             votes.append(self._vote(question, labels, string(entry.get("annotator")) or None))
         return votes

@@ -1,6 +1,7 @@
 """A source's bytes: from a file or standard input, unpacked, hashed and decoded."""
 
 import codecs
+import csv
 import gzip
 import hashlib
 import io
@@ -10,7 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TextIO
@@ -62,12 +63,16 @@ class Input:
                 )
             yield line
 
+    def check_size(self, size: int, limit: int) -> None:
+        if size > limit:
+            raise _too_large(self.name, limit, "save it as CSV")
+
     def check_unpacked_size(self) -> None:
         """For zip files that their reader loads whole."""
         if zipfile.is_zipfile(self.file):
             with zipfile.ZipFile(self.file) as archive:
-                if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_WHOLE_BYTES:
-                    raise _too_large(self.name, limits.UNPACKED_WHOLE_BYTES, "save it as CSV")
+                size = sum(part.file_size for part in archive.infolist())
+            self.check_size(size, limits.UNPACKED_WHOLE_BYTES)
         self.file.seek(0)
 
     def _detect_encoding(self) -> str:
@@ -107,6 +112,25 @@ def open_input(path: str | Path, encoding: str | None, stack: ExitStack) -> Inpu
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     size = file.seek(0, os.SEEK_END)
     return Input(name, suffix, file, size, digest.hexdigest(), telling_block, encoding)
+
+
+@contextmanager
+def explained(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise LabelogError(f"There is no file {path}; check the path.") from None
+    except OSError as error:
+        raise LabelogError(f"Can't read {path} ({error.strerror or error}); check it.") from None
+    except UnicodeError as error:
+        tried = getattr(error, "encoding", "the encoding given").replace(
+            "charmap", "that code page"
+        )
+        raise LabelogError(
+            f"{path} is not all in {tried}; name its encoding with --encoding."
+        ) from None
+    except csv.Error as error:
+        raise LabelogError(f"{path} is not valid CSV ({error}); check its --format.") from None
 
 
 def _spool(stream: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack) -> IO[bytes]:

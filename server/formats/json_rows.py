@@ -21,8 +21,8 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     sample, rows = peek(_rows(source))
     if options.format in (None, "json", "jsonl") and sample:
         layout.format = peers.recognize([cells for _, cells in sample]) or layout.format
-    if layout.format in peers.READERS:
-        rows = peers.read(rows, layout)
+    if layout.format in peers.FORMATS:
+        rows = peers.read(rows, options, layout)
     return Sheet(rows, typed=True)
 
 

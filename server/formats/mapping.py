@@ -1,6 +1,7 @@
 """From a sheet's rows to records, the same way for every format."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from labelog.errors import LabelogError
 from labelog.server.formats import dialogues, limits, names
@@ -20,6 +21,7 @@ def to_records(sheet: Sheet, options: ReadOptions, layout: Layout) -> Iterator[R
     sample = [cells for _, cells in numbered]
     if not sample:
         raise LabelogError(f"{layout.name} has no rows; give a file with at least one item.")
+    options = replace(options, image_shape=options.image_shape or sheet.image_shape)
     header = sheet.columns or list(dict.fromkeys(name for cells in sample for name in cells))
     roles = assign(layout.name, header, sample, options)
     _describe(layout, roles, header)

@@ -49,8 +49,7 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     first = next(export.rows, None)
     rows = chain([first], export.rows) if first else iter(())
     answers = answer_columns(heading)
-    has_context = heading.context or bool(names.find(heading.columns, names.DIALOGUE))
-    extras = ["context"] * has_context + ["votes"] * heading.votes
+    extras = ["context"] * heading.context + ["votes"] * heading.votes
     keys = list(json.loads(first.text)) if first and heading.kind == "table" else []
     own = ["id", "text", *answers, *extras]
     if len(set(own)) < len(own):
@@ -68,7 +67,7 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
             cells["text"] = row.text
         cells.update(_answer_cells(row, heading, lists))
         cells.update(zip(others, map(row.fields.get, heading.columns), strict=True))
-        if has_context:
+        if heading.context:
             cells["context"] = list(row.context)
         if heading.votes:
             cells["votes"] = [vote._asdict() for vote in row.votes]

@@ -1,13 +1,12 @@
 """Reads any source as a stream of records."""
 
-import csv
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from labelog.errors import LabelogError
 from labelog.server.formats import catalog, names
-from labelog.server.formats.inputs import SQLITE_MAGIC, Input, open_input
+from labelog.server.formats.inputs import SQLITE_MAGIC, Input, explained, open_input
 from labelog.server.formats.mapping import to_records
 from labelog.server.formats.records import Layout, Progress, ReadOptions, Record, Source
 
@@ -24,9 +23,8 @@ def read_source(path: str | Path, options: ReadOptions, progress: Progress | Non
     if str(path) != "-" and Path(path).is_dir():
         from labelog.server.formats.folders import read_folder
 
-        with _explained(path):
-            return read_folder(Path(path), options, progress)
-    with _explained(path), ExitStack() as stack:
+        return read_folder(Path(path), options, progress)
+    with explained(path), ExitStack() as stack:
         source = open_input(path, options.encoding, stack)
         layout = Layout(source.name, source.sha256, _format(source, options))
         sheet = catalog.load(catalog.READERS[layout.format]).read(source, options, layout)
@@ -42,7 +40,7 @@ def _streamed(
     stack: ExitStack,
     progress: Progress | None,
 ) -> Iterator[Record]:
-    with _explained(path), stack:
+    with explained(path), stack:
         for count, record in enumerate(records):
             if progress and count % _PROGRESS_EVERY == 0:
                 # Only text is read from start to end; of the others, the share is unknown.
@@ -50,25 +48,6 @@ def _streamed(
             yield record
         if progress:
             progress(source.size, source.size)
-
-
-@contextmanager
-def _explained(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise LabelogError(f"There is no file {path}; check the path.") from None
-    except OSError as error:
-        raise LabelogError(f"Can't read {path} ({error.strerror or error}); check it.") from None
-    except UnicodeError as error:
-        tried = getattr(error, "encoding", "the encoding given").replace(
-            "charmap", "that code page"
-        )
-        raise LabelogError(
-            f"{path} is not all in {tried}; name its encoding with --encoding."
-        ) from None
-    except csv.Error as error:
-        raise LabelogError(f"{path} is not valid CSV ({error}); check its --format.") from None
 
 
 def _format(source: Input, options: ReadOptions) -> str:

@@ -123,7 +123,7 @@ class Heading:
     votes: bool = False
     confidence: bool = False
     context: bool = False
-    """Whether any row has earlier turns. A column such as `dialogue` implies it."""
+    """Whether any row has earlier turns."""
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Sheet:
     """Whether a cell can be a list, so that a string need not stand for one."""
     decimal: str | None = None
     """The decimal mark, where the format implies one."""
+    image_shape: tuple[int, ...] | None = None
 
 
 def peek(rows: Iterator[T]) -> tuple[list[T], Iterator[T]]:

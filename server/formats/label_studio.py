@@ -1,0 +1,57 @@
+"""Label Studio's tasks, out. `peers` reads them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from labelog.server.formats import names
+from labelog.server.formats.json_rows import write_array
+from labelog.server.formats.outputs import Export, free_names
+from labelog.server.formats.records import Heading, Row
+from labelog.server.formats.sheets import Cells
+
+
+def write(export: Export) -> None:
+    heading = export.heading
+    own = ["id", "text", *heading.questions, *["context"] * heading.context]
+    columns = free_names(list(heading.columns), own, export)
+    export.note(
+        "In Label Studio's labeling setup, name the Text tag 'text' and give it Choices named "
+        f"{names.listed(heading.questions)}."
+    )
+    write_array(export, (_task(row, heading, columns) for row in export.rows))
+
+
+def _task(row: Row, heading: Heading, columns: list[str]) -> Cells:
+    data: Cells = {"id": row.id, "text": row.text}
+    data.update(zip(columns, map(row.fields.get, heading.columns), strict=True))
+    if heading.context:
+        data["context"] = list(row.context)
+    votes = row.votes if heading.votes else ()
+    voted = {vote.question for vote in votes if vote.labels is not None}
+    results, skips = defaultdict[str | None, list[Cells]](list), {}
+    for question, labels, person in votes:
+        if labels is None:
+            skips[person] = {"result": [], "was_cancelled": True}
+        else:
+            results[person].append(_result(question, labels, person))
+    predictions = []
+    for question, answer in row.answers.items():
+        result = _result(question, answer.labels, None)
+        if answer.source == "model":
+            score = answer.confidence
+            predictions.append({"model_version": "labelog", "score": score, "result": [result]})
+        elif question not in voted:
+            results[None].append(result)
+    annotations = [*({"result": result} for result in results.values()), *skips.values()]
+    return {"data": data, "annotations": annotations, "predictions": predictions}
+
+
+def _result(question: str, labels: Iterable[str], person: str | None) -> Cells:
+    return {
+        "from_name": question,
+        "to_name": "text",
+        "type": "choices",
+        "value": {"choices": list(labels)},
+        # Label Studio credits an import to whoever makes it, and keeps this as it is.
+        "meta": {"annotator": person},
+    }

@@ -1,0 +1,97 @@
+"""Table rows as vectors: scaled numbers, one column per category, and marks for what is missing."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelog.errors import LabelogError
+from labelog.server.learning.encoders import Content, Progress, Spec
+
+MOST_CATEGORIES = 64
+MOST_DEVIATIONS = 5
+_MANY_COLUMNS = 20
+
+
+def choose(name: str | None, sample: Sequence[Content]) -> Spec:
+    if name not in (None, "columns"):
+        raise LabelogError(f"A table has no encoder {name!r}; leave out --encoder.")
+    rows = [_row(content) for content in sample]
+    numbers, categories = {}, {}
+    for column in dict.fromkeys(column for row in rows for column in row):
+        values = _numbers(rows, column)
+        words = Counter(row[column] for row in rows if isinstance(row.get(column), str))
+        if np.isfinite(values).sum() > words.total():
+            numbers[column] = values
+        else:
+            common = Counter(_category(row.get(column)) for row in rows).most_common(
+                MOST_CATEGORIES
+            )
+            # A value that only one row has, such as a name, says nothing about the others.
+            categories[column] = sorted(word for word, count in common if count > 1)
+    return {
+        "name": "columns",
+        "numbers": _scaling(numbers),
+        "gaps": [column for column, values in numbers.items() if np.isnan(values).any()],
+        "categories": categories,
+    }
+
+
+def load(spec: Spec, progress: Progress | None, threads: int | None) -> "TableEncoder":
+    return TableEncoder(spec)
+
+
+class TableEncoder:
+    def __init__(self, spec: Spec) -> None:
+        self._numbers, self._gaps = spec["numbers"], spec["gaps"]
+        self._categories = spec["categories"]
+
+    def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
+        rows = [_row(content) for content in contents]
+        known = {*self._numbers, *self._categories}
+        if any(known.isdisjoint(row) for row in rows):
+            raise LabelogError(
+                f"A row has none of the columns {sorted(known)[:5]}; check the file."
+            )
+        # A row of zeros would pass for one that is not encoded yet.
+        columns = [np.ones(len(rows))]
+        for column, (center, scale) in self._numbers.items():
+            scaled = np.nan_to_num((_numbers(rows, column) - center) / scale)
+            columns.append(scaled.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS))
+        columns += [np.isnan(_numbers(rows, column)).astype(float) for column in self._gaps]
+        for column, categories in self._categories.items():
+            found = np.array([_category(row.get(column)) for row in rows], dtype=object)
+            columns += [(found == category).astype(float) for category in categories]
+        return np.column_stack(columns).astype(np.float32)
+
+
+def _scaling(numbers: dict[str, NDArray[np.float64]]) -> dict[str, list[float]]:
+    """Each column's center and scale."""
+    spreads = np.array([np.nanstd(values) for values in numbers.values()])
+    # Many columns in one unit (pixels, counts, embeddings) share a scale: scaled one by one,
+    # those that hardly vary would drown the rest in noise.
+    if len(spreads) >= _MANY_COLUMNS and np.median(spreads) > spreads.max() / 4:
+        spreads[:] = np.median(spreads)
+    return {
+        column: [float(np.nanmean(values)), float(spread) or 1.0]
+        for (column, values), spread in zip(numbers.items(), spreads, strict=True)
+    }
+
+
+def _row(content: Content) -> dict[str, Any]:
+    try:
+        return dict(json.loads(content.text).items())
+    except (ValueError, AttributeError):
+        raise LabelogError("This model takes table rows; give each as a JSON object.") from None
+
+
+def _numbers(rows: list[dict[str, Any]], column: str) -> NDArray[np.float64]:
+    cells = (row.get(column) for row in rows)
+    return np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
+
+
+def _category(cell: Any) -> str:
+    return "" if cell is None else str(cell).casefold()
