@@ -1,0 +1,101 @@
+"""The labels that a card offers, their keys, and finding one by typing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from labelog.server.protocol.replies import Card, QuestionView
+
+DIGITS = "123456789"
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    key: str = ""
+    probability: float | None = None
+    note: str = ""
+
+
+def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
+    """Every label, in the order shown. The first `rows` get a digit, or a whole shortlist does."""
+    names = [label.name for label in question.labels]
+    voted = [name for labels in card.votes.values() for name in labels]
+    ranked = [recommendation.label for recommendation in card.recommendations]
+    lasting = _lasting_keys(question)
+    # With no model yet the ranking means little, and labels that stay put are quicker to hit.
+    leading = [] if lasting and not card.iteration else [*ranked, *card.shortlist]
+    rest = sorted(names, key=lambda name: lasting.get(name, ""))
+    order = list(
+        dict.fromkeys(
+            [
+                *(card.current or ()),
+                *voted,
+                *leading,
+                *rest,
+                *(_parents(names) if question.tree else ()),
+            ]
+        )
+    )
+    keys = lasting or dict(zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False))
+    odds = {r.label: r.probability for r in card.recommendations} if card.iteration else {}
+    descriptions = {label.name: label.description for label in question.labels}
+    return [
+        Choice(
+            name,
+            keys.get(name, ""),
+            odds.get(name),
+            _standing(card, name) or descriptions.get(name, ""),
+        )
+        for name in order
+    ]
+
+
+def _lasting_keys(question: QuestionView) -> dict[str, str]:
+    names = [label.name for label in question.labels]
+    if not question.multi_label and all(re.fullmatch("[0-9]", name) for name in names):
+        return {name: name for name in names}  # Pressing 7 must not answer "6".
+    return {label.name: str(label.digit) for label in question.labels if label.digit is not None}
+
+
+def _parents(names: Iterable[str]) -> list[str]:
+    return [name[: slash.start()] for name in names for slash in re.finditer("(?<=.)/", name)]
+
+
+def _standing(card: Card, name: str) -> str:
+    voters = [person for person, labels in card.votes.items() if name in labels]
+    return ", ".join(voters) or ("current" if name in (card.current or ()) else "")
+
+
+def find(typed: str, names: Sequence[str]) -> list[str]:
+    """The names that match, closest first; equally close ones stay in the order given."""
+    ranks = {name: rank for name in names if (rank := _closeness(typed, name)) is not None}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _closeness(typed: str, name: str) -> int | None:
+    query, words = _words(typed), _words(name)
+    squeezed, whole = "".join(query), "".join(words)
+    if name == typed.strip():
+        return 0
+    if not query:  # Nothing was typed, or only punctuation.
+        return 2 if typed.strip() in name else None
+    if query == words:
+        return 1
+    if whole.startswith(squeezed) or all(any(w.startswith(q) for w in words) for q in query):
+        return 2
+    if "".join(word[0] for word in words).startswith(squeezed):
+        return 3
+    if all(part in whole for part in query):
+        return 4
+    letters = iter(whole)
+    return 5 if whole[:1] == squeezed[0] and all(c in letters for c in squeezed) else None
+
+
+@lru_cache(maxsize=20_000)
+def _words(name: str) -> list[str]:
+    """Without case or accents, and split at punctuation and inside camelCase."""
+    spaced = unicodedata.normalize("NFKD", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in spaced if not unicodedata.combining(c)))

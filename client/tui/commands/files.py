@@ -1,0 +1,82 @@
+"""Saving what the server sends as a file on this machine."""
+
+import os
+import secrets
+from pathlib import Path
+
+from labelog.client.tui.commands.command import Topic, whole_number
+from labelog.client.tui.link import in_thread
+from labelog.client.tui.session import Session
+from labelog.errors import LabelogError
+from labelog.server.formats import catalog
+from labelog.server.protocol import requests
+
+TOPIC = Topic()
+
+
+@TOPIC.command("/export [FILE] [OPTIONS]", requests.Export)
+async def export(session: Session, name: str = "", options: str = "") -> None:
+    """Save the answers. Options: all, a format, an iteration."""
+    path = _new_file(name) if name else _free_name(session, "labeled.jsonl")
+    format, iteration, everything = catalog.SUFFIXES.get(path.suffix.lower()), None, False
+    for option in options.split():
+        if option == "all":
+            everything = True
+        elif option.isdecimal():
+            iteration = whole_number(option, "The iteration")
+        else:
+            format = catalog.canonical(option)
+    if format not in catalog.WRITERS:
+        known = ", ".join(catalog.WRITERS)
+        raise LabelogError(f"End the file's name in .csv or .jsonl, or add a format: {known}.")
+    request = requests.Export(format, iteration, everything)
+    session.in_background("exporting", _download(session, request, path))
+
+
+@TOPIC.command("/report [FILE]", requests.GetReport)
+async def report(session: Session, name: str = "") -> None:
+    """Save a report as a web page."""
+    path = _new_file(name) if name else _free_name(session, "report.html")
+    session.in_background("writing the report", _download(session, requests.GetReport(), path))
+
+
+async def _download(session: Session, request: requests.Request[bytes], path: Path) -> str:
+    content = await session.send(request)
+    await in_thread(lambda: save_new(path, content))
+    return f"Saved {path}"
+
+
+def _new_file(name: str) -> Path:
+    path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111  (pathlib's raises on `~x`)
+    if os.path.lexists(path):
+        raise LabelogError(f"{path} already exists: choose another name.")
+    return path
+
+
+def _free_name(session: Session, ending: str) -> Path:
+    stem = Path(session.overview.project).stem
+    path, number = Path(f"{stem}-{ending}"), 1
+    while os.path.lexists(path):
+        number += 1
+        path = Path(f"{stem}-{number}-{ending}")
+    return path.absolute()
+
+
+def save_new(path: Path, content: bytes) -> None:
+    """The file appears whole, and never in place of another."""
+    partial = path.with_name(f".labelog-{secrets.token_hex(6)}.partial")
+    try:
+        with partial.open("xb") as file:
+            try:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                path.touch(exist_ok=False)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise LabelogError(
+            f"{path} can't be written ({error.strerror}): choose another."
+        ) from error

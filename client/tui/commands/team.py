@@ -1,0 +1,70 @@
+"""People, and how their answers are checked against each other."""
+
+import re
+
+from rich.text import Text
+
+from labelog.client.tui.commands.command import Topic, whole_number
+from labelog.client.tui.modes.base import Page
+from labelog.client.tui.modes.confirm import preview
+from labelog.client.tui.session import Session
+from labelog.client.tui.text import MUTED, STRONG, counted, line, table, wrap
+from labelog.errors import LabelogError
+from labelog.server.protocol import requests
+
+TOPIC = Topic()
+
+
+@TOPIC.command("/people", requests.GetPeople)
+async def people(session: Session) -> None:
+    """List who labels here."""
+    rows = [
+        (one.name, (one.role, MUTED), counted(one.answers, "answer"), "revoked" * one.removed)
+        for one in await session.send(requests.GetPeople())
+    ]
+    session.open(Page(session, "People", lambda width: table(rows, width, align="<<>")))
+
+
+@TOPIC.command("/invite NAME [admin]", requests.Invite)
+async def invite(session: Session, name: str, role: str = "") -> None:
+    """Make a token for a person."""
+    if role not in ("", "admin"):
+        raise LabelogError('Put a name with spaces in quotes: /invite "Ana Ruiz" admin')
+    token = await session.send(requests.Invite(name, admin=bool(role)))
+    session.say(f"Invited {name} as {role or 'annotator'}.")
+
+    # On a page of its own, the token neither stays in the conversation nor wraps at the sidebar.
+    def draw(width: int) -> list[Text]:
+        advice = (
+            f"Give this token to {name}, who opens the server's address with `labelog label URL`. "
+            "It is shown only this once. Hold shift to select it with the mouse."
+        )
+        return [*wrap((token, STRONG), width), line(), *wrap(advice, width)]
+
+    session.open(Page(session, f"A token for {name}", draw))
+
+
+@TOPIC.command("/revoke NAME", requests.Revoke)
+async def revoke(session: Session, name: str) -> None:
+    """End a person's access."""
+    await session.change(requests.Revoke(name))
+
+
+@TOPIC.command("/overlap SHARE [PEOPLE] [AGREE]", requests.SetOverlap)
+async def overlap(session: Session, share: str, people: str = "2", agree: str = "") -> None:
+    """Send a share of items to several people."""
+    found = re.fullmatch(r"([0-9]*\.?[0-9]+)(%?)", share)
+    if not found:
+        raise LabelogError(f"Give the share as 20% or 0.2, not {share!r}.")
+    request = requests.SetOverlap(
+        float(found[1]) / (100 if found[2] else 1),
+        whole_number(people, "The number of people"),
+        whole_number(agree, "The number who must agree") if agree else None,
+    )
+    await session.change(request)
+
+
+@TOPIC.command("/combine", requests.CombineVotes)
+async def combine(session: Session) -> None:
+    """Settle votes by people's reliability."""
+    await preview(session, requests.CombineVotes(session.question.name))

@@ -1,0 +1,168 @@
+"""A card, and the keys that answer it."""
+
+import time
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from labelog.client.tui.cursor import STEPS
+from labelog.client.tui.keys import Key
+from labelog.client.tui.modes.base import Hint, Mode
+from labelog.client.tui.modes.picker import LabelPicker
+from labelog.client.tui.text import ACCENT, MUTED, NOTICE, dotted, fit, line, wrap
+from labelog.client.tui.views.item import ItemView
+from labelog.errors import LabelogError
+from labelog.server.protocol import requests
+from labelog.server.protocol.replies import Card, Turn
+
+if TYPE_CHECKING:
+    from labelog.client.tui.session import Session
+
+TALL = 32
+"""A terminal with this many lines has room for nine recommendations."""
+
+
+class CardMode(Mode):
+    placeholder = "type to find a label"
+
+    def __init__(self, session: "Session", card: Card) -> None:
+        super().__init__(session)
+        self.card = card
+        self.title, self.reason = "", card.reason
+        self._question = session.question_named(card.question)
+        self._item = ItemView(card, session.overview.kind)
+        rows = 5 if session.prompt.app.size.height < TALL else 9
+        self._picker = LabelPicker(
+            card, self._question, rows, may_add=session.may(requests.AddLabels)
+        )
+        self._opened_at = time.monotonic()
+        self.retype()
+
+    @property
+    def item_id(self) -> str:
+        return self.card.item_id
+
+    def body(self, width: int, height: int) -> list[Text]:
+        heading = wrap(self._heading(), width)[:2]
+        return [*heading, *self._item.draw(width, height - len(heading))]
+
+    def _heading(self) -> Text:
+        card, question = self.card, self._question
+        asked = f"{question.name}?" if len(self.overview.questions) > 1 else ""
+        scope = "" if question.per == "item" else f"for the whole {question.per}"
+        return dotted(
+            fit((f"#{card.item_id}", f"bold {ACCENT}"), 24),
+            (self.title, NOTICE),
+            (asked, "bold"),
+            scope,
+            ("test card" if card.test and "test" not in self.reason else "", NOTICE),
+            (self.reason, NOTICE if card.test else MUTED),
+        )
+
+    def options(self, width: int) -> list[Text]:
+        return [line(), *self._picker.draw(width, digits_choose=not self._typing)]
+
+    @property
+    def _typing(self) -> bool:
+        return bool(self.session.prompt.value) or self.session.prompt.literal
+
+    def hints(self) -> list[Hint]:
+        picker = self._picker
+        if self._typing:
+            act = "tick" if picker.multi_label else "answer"
+            return [("enter", act), ("↑↓", "select"), ("esc", "clear")]
+        keys = f"{min(picker.by_key, default='')}-{max(picker.by_key, default='')}"
+        if picker.multi_label:
+            answers = [(keys, "tick"), ("enter", "done"), ("0", "none of these")]
+        else:
+            answers = [*([("enter", "accept")] if picker.selected else []), (keys, "choose")]
+        return [*answers, *self._other_hints()]
+
+    def _other_hints(self) -> list[Hint]:
+        return [("space", "skip"), ("^z", "undo"), ("?", "help"), ("/", "commands")]
+
+    def retype(self) -> None:
+        prompt = self.session.prompt
+        is_command = prompt.value.startswith("/") and not prompt.literal
+        self._picker.narrow("" if is_command else prompt.value)
+
+    def scroll(self, pages: float) -> None:
+        if not self._item.scroll(pages):
+            super().scroll(pages)
+
+    async def press(self, key: Key) -> bool:
+        picker = self._picker
+        if key.name in STEPS:
+            picker.move(STEPS[key.name])
+        elif key.name == "tab":
+            self.session.prompt.literal = not self.session.prompt.literal
+        elif self._typing:
+            return await super().press(key)
+        elif key.name == "space":
+            if self.session.meant():
+                await self.skip()
+        elif key.text in picker.by_key:
+            await self._choose(picker.by_key[key.text])
+        elif picker.multi_label and key.name == "right" and picker.selected:
+            picker.toggle(picker.selected)
+        elif picker.multi_label and key.text == "0":
+            if self.session.meant():
+                await self._answer(())
+        else:
+            return await super().press(key)
+        return True
+
+    async def enter(self, typed: str) -> None:
+        picker = self._picker
+        if picker.multi_label and not typed:
+            if not (picker.ticked or picker.proposes):
+                self.session.remark = "Tick the labels that apply, or press 0 for none of these."
+            elif self.session.meant():
+                await self._answer(tuple(picker.ticked))
+        elif picker.selected is not None:
+            await self._choose(picker.selected)
+        elif typed:
+            self.session.remark = "No label matches that. Esc clears it."
+        else:
+            self.session.remark = (
+                "Nothing is proposed here: press a label's digit, or type its name."
+            )
+
+    async def _choose(self, label: str) -> None:
+        is_new = self._picker.is_new(label)
+        only_ticks = self._picker.multi_label and not is_new
+        if not (self.session.is_seen() if only_ticks else self.session.meant()):
+            return
+        if is_new:
+            added = await self.session.send(requests.AddLabels((label,), self.card.question))
+            self.session.say(added.message)
+            self.session.hear(await self.session.send(requests.GetOverview()))
+        if self._picker.multi_label:
+            self._picker.toggle(label)
+            self.session.prompt.set()
+        else:
+            await self._answer((label,))
+
+    async def _answer(self, labels: tuple[str, ...]) -> None:
+        await self._send(requests.Answer(self.card.ticket, labels, self._seconds))
+        await self.answered(labels)
+
+    async def answered(self, labels: tuple[str, ...]) -> None:
+        pass
+
+    async def skip(self) -> None:
+        await self._send(requests.Skip(self.card.ticket, self._seconds))
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._opened_at
+
+    async def _send(self, request: requests.Request[Turn]) -> None:
+        try:
+            await self.session.take_turn(request)
+        except LabelogError as refusal:
+            # The labels or the item may have changed elsewhere, so the card is asked for again.
+            await self.session.catch_up()
+            raise LabelogError(f"Not saved. {refusal}") from refusal
+        self.session.guard.note_answer()
+        self.session.prompt.set()

@@ -1,0 +1,89 @@
+"""A list of items to pick from: search results, or one's own recent answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from labelog.client.tui.cursor import STEPS, Cursor
+from labelog.client.tui.keys import Key
+from labelog.client.tui.modes.base import POINTER, Hint, Mode
+from labelog.client.tui.modes.review import ChosenCard
+from labelog.client.tui.text import ACCENT, MUTED, line, spread, wrap
+from labelog.client.tui.views.entries import match_row
+from labelog.server.protocol import requests
+from labelog.server.protocol.replies import Match
+
+if TYPE_CHECKING:
+    from labelog.client.tui.session import Session
+
+PREVIEW_ROWS = 3
+
+
+class Results(Mode):
+    fills_the_stage = True
+
+    def __init__(self, session: "Session", title: str, matches: Sequence[Match]) -> None:
+        super().__init__(session)
+        self._title = title
+        self._matches = list(matches)
+        self._left_out: set[int] = set()
+        self._cursor = Cursor()
+        self._rows = 1
+        self._offers_bulk = session.may(requests.Bulk) and any(m.labels is None for m in matches)
+
+    @property
+    def _at(self) -> int:
+        return self._cursor.at or 0
+
+    @property
+    def item_id(self) -> str:
+        return self._matches[self._at].item_id
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """The items that /bulk is for."""
+        return tuple(m.item_id for at, m in enumerate(self._matches) if at not in self._left_out)
+
+    def body(self, width: int, height: int) -> list[Text]:
+        self._rows = max(height - 2, 1)
+        place = (f"{self._at + 1} of {len(self._matches)}", MUTED)
+        lines = [spread((self._title, f"bold {ACCENT}"), place, width), line()]
+        for at in self._cursor.window(len(self._matches), self._rows):
+            row = match_row(self._matches[at], width - 4)
+            row.stylize("dim strike" if at in self._left_out else "bold" * (at == self._at))
+            mark = "✗ " if at in self._left_out else "  "
+            lines.append(line(POINTER if at == self._at else "  ", mark, row))
+        return lines
+
+    def options(self, width: int) -> list[Text]:
+        text = self._matches[self._at].text[: width * PREVIEW_ROWS]
+        lines = wrap(text, width, ("┃ ", ACCENT), ("┃ ", ACCENT))[:PREVIEW_ROWS]
+        return [line(), *lines, *[line()] * (PREVIEW_ROWS - len(lines))]
+
+    def hints(self) -> list[Hint]:
+        bulk = [("/bulk", "answer all"), ("space", "leave out")] if self._offers_bulk else []
+        return [("enter", "open"), *bulk, ("↑↓", "select"), ("esc", "back")]
+
+    async def press(self, key: Key) -> bool:
+        if key.name in STEPS:
+            self._cursor.move(STEPS[key.name], len(self._matches))
+        elif key.name == "space" and self._offers_bulk:
+            self._left_out ^= {self._at}
+            self._cursor.move(1, len(self._matches))
+        else:
+            return await super().press(key) or key.text != "/"
+        return True
+
+    def scroll(self, pages: float) -> None:
+        self._cursor.move(round(pages * self._rows), len(self._matches))
+
+    async def enter(self, typed: str) -> None:
+        if self.session.meant():
+            match = self._matches[self._at]
+            card = await self.session.send(requests.GetCard(match.item_id, match.question))
+            self.session.open(ChosenCard(self.session, card, on_answer=self._note_answer))
+
+    def _note_answer(self, labels: tuple[str, ...]) -> None:
+        self._matches[self._at] = replace(self._matches[self._at], labels=labels)

@@ -1,0 +1,45 @@
+"""Decides what, of all that happens behind the cards, is worth a line in the conversation."""
+
+from collections.abc import Iterator
+
+from labelog.client.tui.text import counted
+from labelog.client.tui.views.scores import headline
+from labelog.server.protocol.replies import Overview, Score
+
+NOTABLE_CHANGE = 0.03
+FEWEST_LABELS_APART = 25
+MOST_LABELS_APART = 100
+
+
+class News:
+    def __init__(self, overview: Overview) -> None:
+        self._told = {question.name: question.score for question in overview.questions}
+        self._problems: set[str] = set()
+
+    def problems(self, overview: Overview) -> list[str]:
+        new = [problem for problem in overview.activity.problems if problem not in self._problems]
+        self._problems.update(new)
+        return new
+
+    def retrains(self, overview: Overview) -> Iterator[str]:
+        for question in overview.questions:
+            if words := _retrain(self._told.get(question.name), question.score):
+                self._told[question.name] = question.score
+                yield f"{question.name}: {words}" if len(overview.questions) > 1 else words
+
+
+def _retrain(told: Score | None, score: Score | None) -> str:
+    if score is None:
+        return ""
+    grown = score.trained_on - (told.trained_on if told else 0)
+    retrained = f"retrained on {counted(score.trained_on, 'label')}"
+    before, now = headline(told), headline(score)
+    if now is None:
+        return retrained if grown >= MOST_LABELS_APART else ""
+    name, value = now[0], now[1].value
+    if before is None:
+        return f"{retrained} · first score: {name} {value:.2f}"
+    moved = abs(value - before[1].value) >= NOTABLE_CHANGE
+    if grown >= (FEWEST_LABELS_APART if moved else MOST_LABELS_APART):
+        return f"{retrained} · {name} {before[1].value:.2f} → {value:.2f}"
+    return ""

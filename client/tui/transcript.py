@@ -1,0 +1,59 @@
+"""What has been said so far. Only the newest lines are ever drawn, so its length costs nothing."""
+
+from collections import deque
+from collections.abc import Container
+from dataclasses import replace
+
+from rich.text import Text
+
+from labelog.client.tui.text import wrap
+from labelog.client.tui.views.entries import draw_entry
+from labelog.server.protocol.replies import Entry
+
+KEPT = 300
+
+
+class Message:
+    """An event, or words of labelog's own after a one-character mark."""
+
+    def __init__(self, content: Entry | tuple[Text, Text]) -> None:
+        self.content = content
+        self._drawn: tuple[object, list[Text]] = (None, [])
+
+    def draw(self, width: int, name_questions: bool) -> list[Text]:
+        key = (width, name_questions, self.content)
+        if self._drawn[0] != key:
+            if isinstance(self.content, Entry):
+                lines = draw_entry(self.content, width, name_questions)
+            else:
+                mark, words = self.content
+                lines = wrap(words, width, first=mark + " ")
+            self._drawn = (key, lines)
+        return self._drawn[1]
+
+
+class Transcript:
+    def __init__(self, name_questions: bool = False) -> None:
+        self._name_questions = name_questions
+        self._messages: deque[Message] = deque(maxlen=KEPT)
+
+    def add(self, content: Entry | tuple[Text, Text]) -> None:
+        self._messages.append(Message(content))
+
+    def withdraw(self, seq: int) -> None:
+        for message in self._messages:
+            if isinstance(message.content, Entry) and message.content.seq == seq:
+                message.content = replace(message.content, withdrawn=True)
+
+    def erase(self, item_ids: Container[str]) -> None:
+        for message in self._messages:
+            if isinstance(message.content, Entry) and message.content.item_id in item_ids:
+                message.content = replace(message.content, text="(redacted)")
+
+    def tail(self, width: int, height: int) -> list[Text]:
+        lines: list[Text] = []
+        for message in reversed(self._messages):
+            if len(lines) >= height:
+                break
+            lines[:0] = message.draw(width, self._name_questions)
+        return lines[max(len(lines) - height, 0) :]

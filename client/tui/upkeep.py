@@ -1,0 +1,81 @@
+"""The loops that keep a session up to date. None of them touches a card that is on screen."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from labelog.client.tui.link import Link
+from labelog.client.tui.modes.waiting import Waiting
+from labelog.client.tui.session import Session
+from labelog.client.tui.text import GOOD, MUTED
+from labelog.errors import LabelogError
+from labelog.server.protocol import requests
+
+CHART_SECONDS = 0.5
+POLL_SECONDS = 1.0
+REFUSED_SECONDS = 3.0
+
+
+async def begin(session: Session, greeting: Sequence[str]) -> None:
+    """Opens the conversation where this person left it."""
+    earlier = await session.send(requests.GetConversation())
+    for entry in earlier:
+        session.transcript.add(entry)
+    for number, words in enumerate(greeting):
+        session.say(words, mark=" ") if number else session.say(words)
+    if earlier:
+        session.say(f"Welcome back, {session.overview.you}.")
+    else:
+        session.say("I ask, you answer, and I learn as we go. ", ("/help shows the keys.", MUTED))
+    session.hear(session.overview)
+    session.show(await session.send(requests.Next()))
+    session.chart_is_stale.set()
+
+
+async def listen(session: Session, link: Link) -> None:
+    """Follows the project for as long as the app runs, which also keeps a local server alive."""
+    told = ""
+    while True:
+        try:
+            async for overview in link.overviews():
+                if overview:
+                    session.hear(overview)
+                    if not session.connected:
+                        session.say(("connected again", MUTED), mark=("●", GOOD))
+                session.connected = overview is not None
+                session.changed()
+        except LabelogError as refusal:
+            if told != (told := str(refusal)):
+                session.warn(refusal)
+            session.connected = False
+            await asyncio.sleep(REFUSED_SECONDS)
+
+
+async def follow_chart(session: Session) -> None:
+    while True:
+        await session.chart_is_stale.wait()
+        session.chart_is_stale.clear()
+        question = session.question.name
+        with suppress(LabelogError):  # `listen` tells of a server that refuses this person.
+            session.charts[question] = await session.send(requests.GetChart(question))
+        session.changed()
+        await asyncio.sleep(CHART_SECONDS)
+
+
+async def watch_for_cards(session: Session) -> None:
+    """While there is nothing to answer, asks now and then: leases end and items get added."""
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        waiting = session.mode
+        if isinstance(waiting, Waiting):
+            with suppress(LabelogError):
+                turn = await session.send(requests.Next())
+                if session.mode is waiting and not waiting.is_like(session.mode_for(turn)):
+                    session.show(turn)
+
+
+async def fetch_options(session: Session) -> None:
+    """Gets the names that slash commands complete."""
+    if session.may(requests.GetOptions):
+        with suppress(LabelogError):
+            session.options = await session.send(requests.GetOptions())

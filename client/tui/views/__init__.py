@@ -1,0 +1,1 @@
+"""Replies turned into lines. Pure functions of the data and the room."""

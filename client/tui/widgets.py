@@ -1,0 +1,140 @@
+"""The parts of the screen. Their sizes never depend on their content, so a key costs no layout."""
+
+from rich.text import Text
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from labelog.client.tui.dispatch import Dispatcher
+from labelog.client.tui.session import Session
+from labelog.client.tui.text import (
+    ACCENT,
+    BAD,
+    MUTED,
+    NOTICE,
+    STRONG,
+    bar,
+    dotted,
+    fit,
+    line,
+    spread,
+)
+from labelog.client.tui.views.overview import activity_words, draw_sidebar, progress_words
+
+LEAST_CONVERSATION = 3
+
+
+class Canvas(Widget):
+    """Paints the lines that `draw` gives, and repaints only when they differ."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, session: Session, dispatcher: Dispatcher) -> None:
+        super().__init__()
+        self.session = session
+        self.dispatcher = dispatcher
+        self.lines: list[Text] = []
+        self._strips: dict[int, Strip] = {}
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        lines = self.draw(*self.size) if self.size.area else []
+        if lines != self.lines:
+            # Most lines only move up, and need not be rendered again.
+            self._strips = {
+                id(text): self._strips.get(id(text)) or Strip(text.render(self.app.console))
+                for text in lines
+            }
+            self.lines = lines
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        strip = self._strips[id(self.lines[y])] if y < len(self.lines) else Strip([])
+        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
+
+class TopBar(Canvas):
+    def draw(self, width: int, height: int) -> list[Text]:
+        overview = self.session.mode.overview
+        title = dotted((overview.project, STRONG), overview.you)
+        if banner := self.session.mode.banner:
+            title = line((f" {banner} ", f"bold reverse {NOTICE}"), " ", (overview.project, STRONG))
+        progress = overview.progress
+        share = progress.labeled / max(progress.items, 1)
+        return [spread(title, progress_words(progress), width), bar(share, width, track="─")]
+
+
+class Stage(Canvas):
+    """The conversation, and below it whatever labelog is asking."""
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        mode, menu = self.session.mode, self.dispatcher.menu
+        options = menu.draw(width) if menu.is_open else mode.options(width)
+        room = height - len(options)
+        if mode.fills_the_stage:
+            body = mode.body(width, room)
+            return [*body, *[line()] * (room - len(body)), *options]
+        asked = [line(), *mode.body(width, max(room - LEAST_CONVERSATION - 1, 2)), *options]
+        said = mode.transcript.tail(width, height - len(asked))
+        return [*[line()] * height, *said, *asked][-height:]
+
+    def redraw(self) -> None:
+        super().redraw()
+        self._drawn_for = self.session.mode
+        if not self.session.is_painted:
+            self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.lines and self._drawn_for is self.session.mode:
+            self.session.note_painted()
+        return super().render_lines(crop)
+
+
+class Sidebar(Canvas):
+    _drawn_from: object = None
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        questions, name = self.session.mode.overview.questions, self.session.question.name
+        shown = (questions, name, self.session.mode.charts.get(name), width, height)
+        if shown == self._drawn_from:
+            return self.lines
+        self._drawn_from = shown
+        return draw_sidebar(*shown)
+
+
+class Rule(Canvas):
+    """The line above the prompt, which tells what goes on behind the cards."""
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if not self.session.connected:
+            waiting = "not saved yet · " if self.session.unconfirmed else ""
+            status = line((f"{waiting}no server, trying again", f"bold {BAD}"))
+        elif self.dispatcher.is_slow:
+            words = "saving…" if self.session.unconfirmed else "working… esc stops waiting"
+            status = line((words, NOTICE))
+        else:
+            status = activity_words(self.session.overview.activity)
+        end = fit(line(" ", status, (" ──", MUTED)), width) if status else line()
+        return [line(("─" * (width - end.cell_len), MUTED), end)]
+
+
+class Caret(Canvas):
+    def draw(self, width: int, height: int) -> list[Text]:
+        return [line(("=" if self.session.prompt.literal else "›", f"bold {ACCENT}"))]
+
+
+class Hints(Canvas):
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self.session.remark:
+            return [fit((self.session.remark, NOTICE), width)]
+        menu = self.dispatcher.menu
+        pairs = (menu if menu.is_open else self.session.mode).hints()
+        hints = [line(key, (f" {words}", MUTED)) for key, words in pairs]
+        while len(hints) > 2 and dotted(*hints).cell_len > width:
+            del hints[-2]  # The last one is the way out, or to all the rest.
+        return [dotted(*hints)]
