@@ -90,7 +90,7 @@ def simulate(
         raise LabelogError(
             f"{train} has {len(file.questions)} questions: choose one with --label-column."
         )
-    file = _encoded(file, encoder)
+    file = encoded(file, encoder)
     (answers,) = file.questions.values()
     simulation = Simulation(
         file.examples,
@@ -129,7 +129,7 @@ def _check_parts(selectors: Sequence[str], models: Sequence[str]) -> None:
             make(name)
 
 
-def _encoded(file: "LabeledFile", name: str | None) -> "LabeledFile":
+def encoded(file: "LabeledFile", name: str | None) -> "LabeledFile":
     from labelog.server.learning.encoders import load_encoder
     from labelog.server.learning.labeled_file import choose_encoder, with_vectors
 

@@ -5,6 +5,7 @@ installed packages offer as entry points, and those that the user named through 
 """
 
 import inspect
+import json
 import pkgutil
 import sys
 from importlib.metadata import entry_points
@@ -39,7 +40,35 @@ SELECTORS = {
     "adaptive": f"{_HERE}.selectors.adaptive:AdaptiveSelector",
     "relevance": f"{_HERE}.selectors.relevance:RelevanceSelector",
 }
+_SUMMARIES = {
+    "model": {
+        "default": "sentence vectors, words and label names; needs the fewest labels",
+        "logistic": "logistic regression on vectors and words",
+        "bayes": "naive Bayes on words",
+        "svm": "a linear SVM on vectors and words; its probabilities are rough",
+        "forest": "a random forest; suits tables",
+        "word-average": "a network over the mean of the word vectors",
+        "convolution": "a convolutional network over word vectors",
+        "lstm": "an LSTM over word vectors",
+        "gru": "a GRU over word vectors",
+        "rnn": "a plain recurrent network over word vectors",
+        "network": "a network over word vectors, with a choice of cell",
+    },
+    "selector": {
+        "default": "covers the pool first, then asks where the model is torn",
+        "uncertainty": "the lowest top probability",
+        "certainty": "the highest top probability; teaches the model little",
+        "margin": "the smallest gap between the two likeliest labels",
+        "entropy": "the most evenly spread probabilities",
+        "random": "at random; the baseline",
+        "committee": "where several models disagree",
+        "coverage": "items unlike those labeled so far; needs no model",
+        "adaptive": "learns which other selector helps most",
+        "relevance": "the likeliest of the rarest label, or of relevance=LABEL; for screening",
+    },
+}
 _BUILT_IN = {"model": MODELS, "selector": SELECTORS}
+_RELEVANCE = "relevance="
 _SEED_NAMES = ("seed", "random_state")
 _allowed: dict[str, Any] = {}
 
@@ -53,7 +82,8 @@ def allow(name: str) -> None:
 
     Never pass a name that was read from a file or a request. Other names are left alone.
     """
-    if ":" not in name:
+    name = name.split(",")[0]
+    if ":" not in name or name.startswith(_RELEVANCE):
         return
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
@@ -74,13 +104,19 @@ def selector_names() -> list[str]:
     return list(_paths("selector"))
 
 
+def summary(kind: str, name: str) -> str:
+    """One line on a "model" or a "selector"."""
+    return _SUMMARIES[kind].get(name, f"a {kind} from outside labelog")
+
+
 def make_model(name: str, /, seed: int = 0, **parameters: Any) -> Any:
+    """Settings may follow the name, as in `logistic,C=10`: each is JSON, or else plain text."""
     return _make("model", name, seed, parameters)
 
 
 def make_selector(name: str, /, seed: int = 0, **parameters: Any) -> Any:
     """`relevance=LABEL` is short for the parameter `positive`."""
-    if name.startswith("relevance="):
+    if name.startswith(_RELEVANCE):
         name, parameters["positive"] = name.split("=", 1)
     return _make("selector", name, seed, parameters)
 
@@ -146,7 +182,8 @@ def _find(kind: str, name: str) -> Any:
 
 
 def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
-    factory = _find(kind, name)
+    name, *settings = name.split(",")
+    factory, parameters = _find(kind, name), dict(map(_setting, settings)) | parameters
     try:
         signature = inspect.signature(factory)
         seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
@@ -165,6 +202,16 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     named = {k: v for k, v in arguments.arguments.items() if not _is_catch_all(signature, k)}
     part._made_from = (name, None if inspect.isclass(factory) else named | parameters)
     return part
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise LabelogError(f"The setting {text!r} has no value: write it as NAME=VALUE.")
+    try:
+        return key.strip(), json.loads(value)
+    except ValueError:
+        return key.strip(), value
 
 
 def _is_catch_all(signature: inspect.Signature, name: str) -> bool:

@@ -8,9 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.server.learning.examples import Floats
-from labelog.server.learning.intervals import Interval, f1_intervals, share_interval
+from labelog.server.learning.intervals import (
+    Interval,
+    macro_f1_interval,
+    micro_f1_interval,
+    share_interval,
+)
 
 ENOUGH_TEST_ITEMS = 30
+ENOUGH_PER_LABEL = 10
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,18 @@ class Point(NamedTuple):
 
 
 class ClassScore(NamedTuple):
-    """Precision is None for a label that was never predicted, recall for one never true."""
+    """Precision is None for a label that was never predicted, recall for one never true.
+
+    An interval is None while it would rest on under ten items.
+    """
 
     label: str
     support: int
     precision: float | None
     recall: float | None
     f1: float | None
+    precision_interval: Interval | None
+    recall_interval: Interval | None
 
 
 class Confusion(NamedTuple):
@@ -84,16 +95,17 @@ def score(true: Any, probabilities: Floats, classes: Sequence[Any]) -> Score:
     actual = _flags(true, len(classes))
     predicted = _flags(decide(probabilities, multi_label), len(classes))
     accuracy, macro_f1 = _accuracy(actual, predicted), _macro_f1(actual, predicted)
+    hits, misses = actual & predicted, actual ^ predicted
+    micro_f1 = _macro_f1(actual.reshape(-1, 1), predicted.reshape(-1, 1)) if multi_label else None
     enough = len(true) >= ENOUGH_TEST_ITEMS
-    macro, micro = f1_intervals(actual, predicted, multi_label) if enough else (None, None)
     return Score(
         len(true),
         accuracy,
         share_interval(accuracy, len(true)) if enough else None,
         macro_f1,
-        macro,
-        _macro_f1(actual.reshape(-1, 1), predicted.reshape(-1, 1)) if multi_label else None,
-        micro,
+        macro_f1_interval(macro_f1, hits, misses) if enough and len(classes) else None,
+        micro_f1,
+        micro_f1_interval(micro_f1, hits, misses) if enough and micro_f1 is not None else None,
         *_coarse(actual, predicted, classes),
     )
 
@@ -105,15 +117,17 @@ def score_detail(true: Any, predicted: Any, classes: Sequence[Any]) -> ScoreDeta
     counts = zip(names, (actual & given).sum(0), actual.sum(0), given.sum(0), strict=True)
     table = (actual & ~given).T.astype(np.float32) @ (given & ~actual).astype(np.float32)
     mistakes = [Confusion(names[t], names[p], int(table[t, p])) for t, p in np.argwhere(table)]
-    return ScoreDetail(
-        [
-            ClassScore(
-                name, int(n), _ratio(hits, said), _ratio(hits, n), _ratio(2 * hits, n + said)
-            )
-            for name, hits, n, said in counts
-        ],
-        sorted(mistakes, key=lambda mistake: -mistake.items),
+    mistakes.sort(key=lambda mistake: -mistake.items)
+    return ScoreDetail([_class_score(*each) for each in counts], mistakes)
+
+
+def _class_score(name: str, hits: Any, true: Any, said: Any) -> ClassScore:
+    ratios = _ratio(hits, said), _ratio(hits, true), _ratio(2 * hits, true + said)
+    precision, recall = (
+        share_interval(hits / count, count) if count >= ENOUGH_PER_LABEL else None
+        for count in (said, true)
     )
+    return ClassScore(name, int(true), *ratios, precision, recall)
 
 
 def _ratio(part: Any, whole: Any) -> float | None:

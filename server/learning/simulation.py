@@ -97,7 +97,7 @@ class Simulation:
             targets, index = dataset.targets(answered), dataset.classes.index(sought)
             found = int((targets[:, index] if dataset.multi_label else targets == index).sum())
         whole = score(true, learner.predict_proba(dataset.rows(rows)), self.classes)
-        shown = learner.history[-1].score
+        shown = Score() if _screens(learner) else learner.history[-1].score
         return Step(len(answered), shown.count, whole, shown if self.test is None else whole, found)
 
     def _dataset(self, seed: int) -> Dataset:
@@ -126,7 +126,7 @@ class Simulation:
         waiting = np.flatnonzero(dataset.test & (dataset.y == UNLABELED))
         waiting = waiting[np.argsort(shuffle_keys(waiting, learner.seed, "test"))]
         tested, due = len(dataset.get_test_indices()), 0
-        for card in range(bought, bought + count):
+        for card in range(bought, bought + count) if not _screens(learner) else ():
             due += due < len(waiting) and test_card_due(card, tested + due, self.test_share)
         self._answer(learner, waiting[:due])
         picked = learner.select(count - due)
@@ -141,6 +141,11 @@ class Simulation:
             learner.tag_elements(rows, self.y[rows])
         else:
             learner.tag_elements(rows, [np.flatnonzero(row) for row in self.indicator[rows]])
+
+
+def _screens(learner: ActiveLearner) -> bool:
+    """A selector that picks among the reserved items spoils them as a sample: none is dealt."""
+    return bool(getattr(learner.selector, "ranks_reserved", False))
 
 
 def mean_curve(runs: Sequence[Sequence[Step]], metric: str) -> Band:
