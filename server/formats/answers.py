@@ -1,5 +1,8 @@
 """The answers that a source already holds, as votes."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from typing import Any
 
 from labelog.errors import LabelogError
@@ -50,27 +53,32 @@ class Answers:
         votes = []
         for question, column, source_column in self.asked:
             source = string(cells.get(source_column)).strip().lower() if source_column else ""
-            if source == "model" or question in voted:
-                continue
-            labels = self._labels(question, cells.get(column))
-            # An export tells "none of these" from "not answered" by giving the answer's source.
-            if labels or self.options.empty_is_none or (source and self._is_none(question)):
-                votes.append(self._vote(question, labels, person))
-            elif not source_column:
-                self.blank.add(question)
+            if source == "model":
+                self.layout.note("Labels marked as the model's are predictions, and were left out.")
+            elif question not in voted:
+                cell = cells.get(column)
+                labels = self._labels(question, cell)
+                # Other tools write [] for an item that nobody has seen; only ours adds a source.
+                if labels or self.options.empty_is_none or (source and cell in ([], "[]")):
+                    votes.append(self._vote(question, labels, person))
+                elif not source_column:
+                    self.blank.add(question)
         return (*listed, *votes)
 
     def finish(self) -> None:
+        for spellings in self.spellings.values():
+            alike = defaultdict[str, list[str]](list)
+            for label in spellings.values():
+                alike[re.sub(r"(?<=\w)[-\s_.]", "", label.casefold())].append(label)
+            for labels in [labels for labels in alike.values() if len(labels) > 1][:3]:
+                self.layout.note(
+                    f"The labels {names.listed(labels)} look alike; you can merge them."
+                )
         if self.blank.intersection(self.layout.multi_label):
             self.layout.note(
                 "Empty label cells count as not answered; pass --empty-is-none if they mean "
                 "that no label applies."
             )
-
-    def _is_none(self, question: str) -> bool:
-        """One source column for several questions does not say which of them were answered."""
-        source = self.roles.sources[question]
-        return names.key(source) == names.key(names.source_column(question)) or len(self.asked) == 1
 
     def _listed(self, cell: Any) -> list[Vote]:
         votes = []
@@ -97,7 +105,9 @@ class Answers:
     def _labels(self, question: str, cell: Any) -> Labels:
         if type(cell) is str and (labels := self.known.get((question, cell))) is not None:
             return labels
-        if isinstance(cell, dict) or (type(cell) is list and any(type(x) is list for x in cell)):
+        if isinstance(cell, dict):
+            cell = cell.get("choices", cell)  # Label Studio's short JSON.
+        if isinstance(cell, dict) or (type(cell) is list and {list, dict} & set(map(type, cell))):
             raise LabelogError(
                 f"{question!r} holds spans or objects, and labelog takes labels for whole items; "
                 "name another --label-column."
@@ -115,7 +125,7 @@ class Answers:
         if len(label) > limits.LABEL_CHARACTERS:
             raise self._free_text(question, f"it has over {limits.LABEL_CHARACTERS} characters")
         spellings = self.spellings.setdefault(question, {})
-        first = spellings.setdefault(label.casefold(), label)
+        first = spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
         if len(spellings) > limits.LABELS:
             raise self._free_text(question, f"it has over {limits.LABELS:,} different values")
         if first != label and len(self.layout.notes) < 10:

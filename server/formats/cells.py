@@ -20,14 +20,19 @@ def as_list(cell: Any) -> list[Any] | None:
 def split_labels(cell: Any, separator: str) -> list[str]:
     if isinstance(cell, str) and cell.startswith("['") and cell.endswith("']"):
         return cell[2:-2].split("', '")  # As pandas writes a list.
+    if isinstance(cell, str) and cell.startswith('{"choices":'):
+        cell = cell.removeprefix('{"choices":').removesuffix("}").strip()  # Label Studio's CSV.
     if (labels := as_list(cell)) is not None:
         return [string(label) for label in labels]
     return string(cell).split(separator) if separator else [string(cell)]
 
 
 def join_labels(labels: Sequence[str]) -> str:
-    """Joined with bars, or as a JSON list where bars would not read back the same."""
+    """Joined with bars, or as a JSON list where bars would not read back the same.
+
+    So "none of these" is `[]`, and an empty cell always means "not answered".
+    """
     joined = "|".join(labels)
-    if not labels or split_labels(joined, "|") == list(labels):
+    if split_labels(joined, "|") == list(labels):
         return joined
     return json.dumps(list(labels), ensure_ascii=False)

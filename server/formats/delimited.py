@@ -15,7 +15,8 @@ from labelog.server.formats.outputs import Export, as_text, flat_rows
 from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Rows, Sheet
 
-_DELIMITERS = ",;\t|"
+# Best first: commas lose a tie, since decimal commas also give rows of one width.
+_DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 # Apostrophes that are already there count too, so that taking one off always undoes the guard.
@@ -44,21 +45,21 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
 def _delimiter(sample: list[str], options: ReadOptions) -> str:
     """The one that gives a known header, or else rows of one width."""
 
-    def fit(delimiter: str) -> tuple[bool, float, int]:
+    def fit(delimiter: str) -> tuple[bool, float]:
         rows = [row for row in islice(csv.reader(sample, delimiter=delimiter), 100) if row]
         if not rows:
-            return False, 0, 0
+            return False, 0
         width, count = Counter(map(len, rows)).most_common(1)[0]
         header = next((row for row in rows[:20] if names_a_column(row, options)), [])
-        return len(header) > 1, count / len(rows) if width > 1 else 0, width
+        return len(header) > 1, count / len(rows) if width > 1 else 0
 
     if sample and names_a_column([sample[0]], options) and not set(sample[0]) & set(_DELIMITERS):
-        return _ONE_COLUMN if fit(",")[0] is False else ","
-    # Tabs and semicolons win a tie, since decimal commas also give rows of one width.
-    fits = {delimiter: fit(delimiter) for delimiter in "\t;,|"}
-    best = max(fits, key=lambda delimiter: fits[delimiter][:2])
-    known, share, _ = fits[best]
-    return best if known or share >= 0.6 else _ONE_COLUMN
+        return _ONE_COLUMN
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    known, share = fits[best]
+    # Commas with a space after them are more often those of sentences.
+    return best if known or share >= (0.95 if _is_spaced(sample, best) else 0.6) else _ONE_COLUMN
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:

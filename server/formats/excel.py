@@ -25,7 +25,7 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
         _check_area(source)
         book = CalamineWorkbook.from_filelike(source.file)
         name = _sheet_name(book, options, layout)
-        cells = book.get_sheet_by_name(name)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise LabelogError(
             f"{source.name} is not a workbook that can be read ({error}); save it again as .xlsx."
@@ -64,7 +64,10 @@ def _sheet_name(book: CalamineWorkbook, options: ReadOptions, layout: Layout) ->
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(shown) < 2:
         return (shown or book.sheet_names)[0]
-    tops = {name: book.get_sheet_by_name(name).to_python(nrows=20) for name in shown}
+    tops = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=20)
+        for name in shown
+    }
     filled = [name for name in shown if tops[name]] or shown
     headed = [
         name

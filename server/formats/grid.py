@@ -13,11 +13,12 @@ from labelog.server.formats.sheets import Rows, Sheet, clean, peek
 Grid = Iterator[tuple[int, list[str]]]
 
 _TITLE_ROWS = 20
+_BLANK = re.compile(r"\s*+(```[a-z]*)?")  # A fence is left when a table is pasted from Markdown.
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
 
 def to_sheet(grid: Grid, options: ReadOptions, layout: Layout, unit: str) -> Sheet:
-    numbered, grid = peek(row for row in grid if "".join(row[1]).strip())
+    numbered, grid = peek(row for row in grid if not _BLANK.fullmatch("".join(row[1])))
     sample = [cells for _, cells in numbered]
     if not sample:
         return Sheet(iter(()), [])
@@ -61,7 +62,10 @@ def _first_table_row(sample: list[list[str]], options: ReadOptions) -> int:
 
 def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) -> bool:
     cells = [cell.strip() for cell in first if cell.strip()]
-    if names_a_column(cells, options):
+    # A label such as "question" is also a column's name, but it comes again further down.
+    pairs = (pair for row in body if row != first for pair in zip(first, row, strict=False))
+    recurring = {above.strip() for above, below in pairs if above == below} - {""}
+    if names_a_column([cell for cell in cells if cell not in recurring], options):
         return True
     if len(cells) == 1 and all(_filled(row) == 1 for row in body):
         return bool(re.fullmatch(r"[^\W_]+(_[^\W_]+)+", cells[0]))
@@ -69,8 +73,7 @@ def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) ->
         return True  # As pandas names the columns of an array.
     numbers = sum(1 for cell in cells if _NUMBER.fullmatch(cell))
     sentence = any(len(cell.split()) > 5 for cell in cells)
-    recurs = any(a == b and a.strip() for row in body for a, b in zip(first, row, strict=False))
-    return not (2 * numbers >= len(cells) or sentence or recurs)
+    return not (2 * numbers >= len(cells) or sentence or recurring)
 
 
 def _column_names(header: list[str], body: list[list[str]], layout: Layout) -> list[str]:

@@ -35,7 +35,7 @@ class Input:
     size: int
     sha256: str
     telling_block: bytes
-    """The first block that is not plain ASCII, which is where an encoding shows."""
+    """The bytes around the first that are not plain ASCII, which is where an encoding shows."""
     encoding: str | None = None
     _text: TextIO | None = None
 
@@ -107,8 +107,8 @@ def open_input(path: str | Path, encoding: str | None, stack: ExitStack) -> Inpu
     digest, telling_block = hashlib.sha256(), b""
     while block := file.read(_BLOCK):
         digest.update(block)
-        if not telling_block and (not block.isascii() or b"\0" in block):
-            telling_block = block
+        if len(telling_block) <= _BLOCK and (telling_block or not block.isascii() or 0 in block):
+            telling_block += block
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     size = file.seek(0, os.SEEK_END)
     return Input(name, suffix, file, size, digest.hexdigest(), telling_block, encoding)

@@ -13,7 +13,8 @@ from labelog.server.formats.outputs import Export, flat_rows, to_json
 from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Rows, Sheet, peek, plain, too_deep
 
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+# Byte-order marks are left where files were joined, and fences where JSON came from Markdown.
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|```[a-z]*)*+")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -63,10 +64,11 @@ def _values(source: Input) -> Iterator[tuple[int, Any]]:
     """The elements of an array, or values that follow one another, each with its first line."""
     read = source.text().read
     buffer = read(limits.MEGABYTE)
-    in_array = buffer.lstrip().startswith("[")
-    at, counted, line = buffer.index("[") + 1 if in_array else 0, 0, 1
+    at, counted, line = _skip(buffer, 0), 0, 1
+    if in_array := buffer.startswith("[", at):
+        at += 1
     while True:
-        at = _BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]
+        at = _skip(buffer, at)
         line += buffer.count("\n", counted, at)
         counted = at
         if in_array and buffer.startswith("]", at):
@@ -85,6 +87,10 @@ def _values(source: Input) -> Iterator[tuple[int, Any]]:
                 raise _malformed(source.name, line, error, len(rest)) from None
             return
         yield line, value
+
+
+def _skip(buffer: str, at: int) -> int:
+    return between.end() if (between := _BETWEEN.match(buffer, at)) else at
 
 
 def _malformed(name: str, line: int, error: ValueError, size: int) -> LabelogError:

@@ -77,8 +77,9 @@ def _text(cells: Cells, column: str | None) -> str | None:
 def _records(
     rows: Rows, unit: str, roles: Roles, content: Content, answers: Answers, layout: Layout
 ) -> Iterator[Record]:
-    taken, seen = roles.taken, set(layout.columns)
+    taken, seen, count = roles.taken, set(layout.columns), 0
     for number, cells in rows:
+        count += 1
         try:
             text, image = content(cells)
             votes = answers.votes(cells)
@@ -95,6 +96,8 @@ def _records(
         context = tuple(map(string, as_list(cells.get("context")) or ())) if roles.context else ()
         dialogue = string(cells.get(roles.dialogue)).strip() if roles.dialogue else ""
         yield Record(item_id or None, text, fields, votes, context, dialogue or None, None, image)
+    if count == layout.empty:
+        raise LabelogError(f"Every text in {layout.name} is empty; name another --text-column.")
     answers.finish()
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,24 +11,30 @@ from labelog.errors import LabelogError
 from labelog.server.formats.records import Layout
 from labelog.server.formats.sheets import Cells, clean, string
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—", "inf", "-inf"}
-_GAPS = " '’\u00a0\u202f"
-_PLAIN = str.maketrans({"−": "-", **dict.fromkeys(_GAPS)})
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—", "inf", "-inf"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+_GAPS = " '’"
+_NO_GAPS = str.maketrans(dict.fromkeys(_GAPS))
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_CODE = re.compile(r"0\d+")
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
-    # A leading zero makes a code, such as 007, and not a quantity.
     whole = rf"(0|[1-9]\d*|[1-9]\d{{0,2}}([{group}{_GAPS}]\d{{3}})+)"
-    return re.compile(rf"[-+−]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII)
+    return re.compile(rf"[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def _parse(value: str, mark: str) -> int | float | None:
+    if not value.isascii():
+        value = unicodedata.normalize("NFKC", value).replace("−", "-")
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(value):
+        value = f"-{negative[1] or negative[2]}"
     if len(value) > 64 or not _NUMBER[mark].fullmatch(value):
         return None
-    digits = value.translate(_PLAIN).replace("," if mark == "." else ".", "").replace(",", ".")
+    digits = value.translate(_NO_GAPS).replace("," if mark == "." else ".", "").replace(",", ".")
     number = float(digits)
     if not math.isfinite(number):
         return None
@@ -40,10 +47,10 @@ def _tidy(number: float) -> int | float:
 
 
 def is_numeric(values: Sequence[str]) -> bool:
-    """Whether nearly all that is there are numbers."""
+    """Whether most of what is there are numbers. Leading zeros, as in 007, make them codes."""
     present = [value for value in values if value.lower() not in _MISSING]
-    numbers = sum(any(form.fullmatch(value) for form in _NUMBER.values()) for value in present)
-    return bool(present) and numbers >= 0.9 * len(present)
+    numbers = sum(_parse(v, ".") is not None or _parse(v, ",") is not None for v in present)
+    return 3 * numbers >= 2 * len(present) > 0 and not any(map(_CODE.fullmatch, present))
 
 
 class Features:
@@ -66,7 +73,9 @@ class Features:
         return {name: self._value(name, cells.get(name)) for name in self.columns}
 
     def text(self, cells: Cells) -> str:
-        return json.dumps(self.values(cells), ensure_ascii=False)
+        values = self.values(cells)
+        is_empty = all(value is None for value in values.values())
+        return "" if is_empty else json.dumps(values, ensure_ascii=False)
 
     def _value(self, column: str, cell: Any) -> Any:
         if type(cell) in (int, float):
@@ -78,9 +87,7 @@ class Features:
         if number is not None or value.lower() in _MISSING:
             return number
         if column in self.numeric and len(self.layout.notes) < 10:
-            self.layout.note(
-                f"{value[:40]!r} in {column!r} is no number; models see it as missing."
-            )
+            self.layout.note(f"{value[:40]!r} in {column!r} is no number, and counts as missing.")
         return value
 
 

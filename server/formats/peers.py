@@ -55,7 +55,7 @@ class _LabelStudio:
             self.questions = dict.fromkeys(self.questions, "label")
 
     def convert(self, task: Cells) -> Cells:
-        cells = dict.fromkeys(self.wanted) | task["data"]
+        cells: Cells = dict.fromkeys(self.wanted) | task["data"]
         if "id" in task:
             cells.setdefault("id", task["id"])
         votes = [vote for each in task.get("annotations") or () for vote in self._votes(each)]
@@ -73,7 +73,8 @@ class _LabelStudio:
         for result in self._choices(annotation):
             chosen = result["value"][result["type"]]
             labels = ["/".join(label) if isinstance(label, list) else label for label in chosen]
-            question = self.questions.get(result["from_name"], result["from_name"])
+            tag: str = result["from_name"]
+            question = self.questions.get(tag, tag)
             yield _vote(question, labels, (result.get("meta") or {}).get("annotator") or person)
 
     def _choices(self, annotation: Cells) -> Iterator[Cells]:

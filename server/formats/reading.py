@@ -29,6 +29,8 @@ def read_source(path: str | Path, options: ReadOptions, progress: Progress | Non
         layout = Layout(source.name, source.sha256, _format(source, options))
         sheet = catalog.load(catalog.READERS[layout.format]).read(source, options, layout)
         layout.encoding = source.encoding
+        if source.encoding and not options.encoding and not source.encoding.startswith("utf"):
+            layout.note(f"If {source.encoding} garbles some letters, name another --encoding.")
         records = to_records(sheet, options, layout)
         return Source(layout, _streamed(records, path, source, stack.pop_all(), progress))
 

@@ -1,6 +1,8 @@
 """Which column is what: the text, the id, the labels, and the rest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from labelog.errors import LabelogError
 from labelog.server.formats import names
@@ -54,11 +56,9 @@ class _Columns:
             f"{self.name} has no column {named!r}; give {flag} one of {names.listed(self.all)}."
         )
 
-    def holds_lists(self, column: str, of: type) -> bool:
-        cells = [as_list(row[column]) for row in self.sample if row.get(column)]
-        return column in self.all and all(
-            cell is not None and all(isinstance(inner, of) for inner in cell) for cell in cells
-        )
+    def holds_lists(self, column: str, fits: Callable[[Any], bool]) -> bool:
+        cells = [as_list(row[column]) for row in self.sample if row.get(column) not in (None, "")]
+        return bool(cells) and all(cell is not None and all(map(fits, cell)) for cell in cells)
 
     def is_prose(self, column: str) -> bool:
         values = self.values(column)
@@ -76,7 +76,7 @@ def assign(name: str, header: list[str], sample: list[Cells], options: ReadOptio
     roles.dialogue = columns.pick(options.dialogue_column, "--dialogue-column", names.DIALOGUE)
     if not options.dialogue_column and roles.dialogue and columns.is_prose(roles.dialogue):
         roles.dialogue = None
-    if columns.holds_lists("context", of=str):
+    if columns.holds_lists("context", lambda turn: isinstance(turn, str)):
         roles.context = "context"
     if roles.id is None and (item := names.find(header, names.ITEM)):
         values = columns.values(item)
@@ -107,14 +107,15 @@ def _find_answers(roles: Roles, columns: _Columns, options: ReadOptions) -> None
         question = "label" if is_usual else column
         roles.questions[question] = column
         wanted = (names.source_column(column), "label_source")
-        if source := names.find(columns.all, map(names.key, wanted)):
+        source = names.find(columns.all, map(names.key, wanted))
+        if source and _SOURCES & {value.lower() for value in columns.values(source) or [""]}:
             roles.sources[question] = source
     if roles.sources:
         roles.taken |= {"label_source"}
         if "model" in columns.values("label_source"):
             roles.taken |= {"confidence", *map(names.confidence_column, exported)}
         roles.taken |= {*exported, *map(names.source_column, exported)}
-    if columns.holds_lists("votes", of=dict):
+    if columns.holds_lists("votes", lambda vote: isinstance(vote, dict) and "labels" in vote):
         roles.votes = "votes"
     if roles.questions or options.annotator_column:
         flag = "--annotator-column"

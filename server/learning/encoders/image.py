@@ -62,7 +62,7 @@ class NetworkEncoder:
         from transformers import AutoModel
         from transformers.utils import logging
 
-        logging.disable_progress_bar()
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if threads:
             torch.set_num_threads(threads)
         settings = hub.settings(folder, "preprocessor_config.json")
@@ -79,7 +79,8 @@ class NetworkEncoder:
         for start in range(0, len(contents), _BATCH):
             images = [_open(content) for content in contents[start : start + _BATCH]]
             vectors[start : start + _BATCH] = self._embed(images)
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        return vectors
 
     def _embed(self, images: list[Image.Image]) -> NDArray[np.float32]:
         import torch

@@ -1,0 +1,143 @@
+"""`labelog compare`: which model suits these answers."""
+
+import json
+from dataclasses import replace
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from labelog.client.commands.read_options import read_options
+from labelog.client.commands.simulate import encoded
+from labelog.client.progress import progress_bar
+from labelog.errors import LabelogError
+from labelog.server.formats.records import ReadOptions
+
+if TYPE_CHECKING:
+    from labelog.server.learning.comparison import Comparison
+
+NETWORKS = ("word-average", "convolution", "lstm", "gru", "rnn")
+_FILE = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("source", metavar="FILE|PROJECT", type=_FILE)
+@click.option(
+    "--model",
+    "models",
+    metavar="NAME",
+    multiple=True,
+    help="A model to try; repeat it.  [default: default, logistic, and with torch the networks]",
+)
+@click.option("--test", type=_FILE, help="Score on this file, in place of a fifth of FILE.")
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="For the split and models.")
+@click.option("--encoder", metavar="NAME|none", help="A hub name or a folder.")
+@click.option("--mask", metavar="patterns|names", help="Replace entities with placeholders.")
+@click.option("--plot", type=_FILE, help="Also draw to this .png, .svg or .pdf file.")
+@click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON line per question and model.")
+@read_options
+def compare(
+    source: Path,
+    models: tuple[str, ...],
+    test: Path | None,
+    seed: int,
+    encoder: str | None,
+    mask: str | None,
+    plot: Path | None,
+    cluster: str | None,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Train models on a labeled file or a project, and score them on one 70/10/20 split.
+
+    \b
+    Example:
+      labelog compare answers.csv --model default --model lstm --model lstm,dropout=0.5
+    """
+    from labelog.client.comparison_report import json_row, print_report, write_plot
+    from labelog.server.learning import registry
+    from labelog.server.learning.comparison import Trial
+    from labelog.server.learning.plot import new_figure
+    from labelog.server.learning.workers import ordered_map
+    from labelog.store.reader import is_project
+
+    for name in models:  # A misspelled name should fail before minutes of encoding.
+        registry.allow(name)
+        registry.make_model(name)
+    if plot is not None:
+        new_figure(plot)
+    if not is_project(source):
+        comparison = _of_file(source, test, options, seed, encoder, mask)
+    elif test or encoder or mask or options != ReadOptions():
+        raise LabelogError("A project has its own items and encoder: drop the options for files.")
+    else:
+        comparison = _of_project(source, seed)
+    models = tuple(dict.fromkeys(models)) or _usual_models(comparison)
+    trials = [Trial(*pair) for pair in product(comparison.datasets, models)]
+    results = {}
+    with progress_bar("Training") as progress:
+        for trial, result in zip(trials, ordered_map(comparison, trials, cluster), strict=True):
+            results[trial] = result
+            progress(len(results), len(trials))
+            if as_json:
+                click.echo(json.dumps(json_row(comparison, trial, result)))
+    if not as_json:
+        print_report(comparison, results)
+    if plot is not None:
+        write_plot(comparison, results, plot)
+
+
+def _usual_models(comparison: "Comparison") -> tuple[str, ...]:
+    has_text = any(next(iter(comparison.datasets.values())).X)
+    return ("default", "logistic", *(NETWORKS if has_text and find_spec("torch") else ()))
+
+
+def _of_file(
+    path: Path,
+    test: Path | None,
+    options: ReadOptions,
+    seed: int,
+    encoder: str | None,
+    mask: str | None,
+) -> "Comparison":
+    from labelog.server.learning.comparison import Comparison, datasets_of
+    from labelog.server.learning.encoders import Content
+    from labelog.server.learning.labeled_file import read_labeled
+    from labelog.server.learning.masking import choose_masking, load_masker
+
+    masking = choose_masking(mask)
+    file = read_labeled(path, test, options)
+    if masking is not None:
+        if file.kind != "text":
+            raise LabelogError(f"Only texts can be masked, not a {file.kind}: drop --mask.")
+        masker, texts = load_masker(masking), []
+        with progress_bar("Masking") as progress:
+            for text in file.examples:
+                texts += masker([text])
+                progress(len(texts), len(file.examples))
+        examples = replace(file.examples, texts=texts)
+        file = replace(file, contents=[Content(text) for text in texts], examples=examples)
+    file = encoded(file, encoder)
+    return Comparison(datasets_of(file), file.groups, seed, file.from_test_file if test else None)
+
+
+def _of_project(path: Path, seed: int) -> "Comparison":
+    from labelog.server.draws import Draws
+    from labelog.server.learning.comparison import Comparison
+    from labelog.server.training.datasets import make_dataset, plan_features
+    from labelog.server.training.examples import StoredExamples
+    from labelog.store.reader import Reader
+
+    with Reader(path) as reader:
+        state = reader.state()
+        draws = Draws(state)
+        encoder, pool = plan_features(state, draws)
+        examples = StoredExamples(reader, state, encoder)
+        datasets = {
+            question.asked.name: make_dataset(state, draws, question, examples, pool, scored=False)
+            for question in state.questions
+        }
+        return Comparison(datasets, draws.groups.astype(int), seed)

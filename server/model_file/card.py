@@ -1,0 +1,52 @@
+"""A model's card as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+SHOWN_LABELS = 12
+_OWN = ("kind", "encoder", "vector_width", "masking", "holds", "questions")
+
+
+def describe_card(card: Mapping[str, Any]) -> str:
+    """Label names are as they were given: make them safe before writing them to a terminal."""
+    lines = [f"A model for {card['kind']} items"]
+    for name, question in card["questions"].items():
+        lines += _question(name, question)
+    for key, value in card.items():
+        if key not in _OWN and value is not None:
+            lines.append(f"{key.replace('_', ' ').capitalize()}: {_plain(value)}")
+    lines.append(f"Needs: {', '.join(_needs(card)) or 'nothing but labelog'}")
+    lines.append(f"Holds: the labels; {'; '.join(card['holds'])}. It holds no item's text.")
+    return "\n".join(lines)
+
+
+def _question(name: str, question: Mapping[str, Any]) -> list[str]:
+    pairs = zip(question["labels"], question["counts"], strict=True)
+    counts = [f"{label} {n:,}" for label, n in sorted(pairs, key=lambda pair: -pair[1])]
+    if len(counts) > SHOWN_LABELS:
+        counts[SHOWN_LABELS:] = [f"and {len(counts) - SHOWN_LABELS} more"]
+    traits = ", multi-label" * question["multi_label"] + ", offsets" * bool(question["offsets"])
+    return [
+        f"{name}: {question['model']['name']} on {question['answers']:,} answers{traits}",
+        f"  {', '.join(counts)}",
+    ]
+
+
+def _needs(card: Mapping[str, Any]) -> list[str]:
+    encoder, tagger = card["encoder"], (card["masking"] or {}).get("tagger")
+    needs = [f"the encoder {encoder.get('name', 'built in')}"] if encoder else []
+    if tagger:
+        needs.append(f"the tagger {tagger}")
+    if tagger or any(question["family"] == "network" for question in card["questions"].values()):
+        needs.append("the neural extra")
+    return needs
+
+
+def _plain(value: Any) -> str:
+    if not isinstance(value, Mapping):
+        return f"{value:.3f}" if isinstance(value, float) else str(value)
+    return ", ".join(
+        f"{key} ({_plain(part)})" if isinstance(part, Mapping) else f"{key} {_plain(part)}"
+        for key, part in value.items()
+        if part is not None
+    )

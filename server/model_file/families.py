@@ -1,0 +1,55 @@
+"""The kinds of model that a file can hold. A file only ever picks among these."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from labelog.errors import LabelogError
+from labelog.server.learning.default_model import DefaultModel
+from labelog.server.learning.neural import SentenceNetwork
+from labelog.server.learning.registry import describe_model
+from labelog.server.model_file.classic import ClassicModel, classic_arrays
+
+CLASSIC = ("logistic", "bayes", "svm", "forest")
+
+
+class Family(NamedTuple):
+    store: Callable[[Any, Any], dict[str, Any]]
+    """From a fitted model and its dataset to arrays and plain data."""
+    load: Callable[[Any], Any]
+    holds: str
+    uses_vectors: bool = True
+
+
+FAMILIES = {
+    "default": Family(
+        lambda model, _: model.to_arrays(),
+        lambda arrays: DefaultModel.from_arrays(arrays),
+        "the encoder's vectors of a bounded number of items, which tell roughly what each is "
+        "about, and weights for those and for words that are in several items",
+    ),
+    "network": Family(
+        lambda model, _: model.to_arrays(),
+        SentenceNetwork.from_arrays,
+        "an alphabetical list of words that are in several items, and a network's weights",
+        uses_vectors=False,
+    ),
+    "classic": Family(
+        classic_arrays,
+        ClassicModel,
+        "an alphabetical list of words that are in several items, and weights or trees",
+    ),
+}
+
+
+def family_of(model: Any) -> str:
+    name = describe_model(model)["name"]
+    if type(model) is DefaultModel:
+        return "default"
+    if isinstance(model, SentenceNetwork) and type(model).__module__.startswith("labelog."):
+        return "network"
+    if name in CLASSIC:
+        return "classic"
+    raise LabelogError(
+        f"The model {name!r} is code from outside labelog, and a model file holds no code: "
+        "train a built-in model, or export the answers and save yours as you usually do."
+    )

@@ -1,0 +1,201 @@
+"""A model file in use."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import compress, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelog.errors import LabelogError
+from labelog.server.formats.records import Given
+from labelog.server.learning.encoders import KINDS, Content, Encoder, Progress, load_encoder
+from labelog.server.learning.examples import Examples, Floats
+from labelog.server.learning.masking import load_masker
+from labelog.server.learning.scores import decide
+from labelog.server.model_file import container
+from labelog.server.model_file.card import describe_card
+from labelog.server.model_file.families import FAMILIES
+
+BATCH = 512
+DECIMALS = 6
+MAX_VECTOR_WIDTH = 2**16
+
+Item = str | Mapping[str, Any] | Path | Content
+"""A text, a table row as a dict, or the path of an image."""
+
+
+def load_model(path: str | Path) -> "LoadedModel":
+    """Reads a file from `labelog train`. Its encoder is loaded by the first prediction."""
+    return LoadedModel(container.read(Path(path)), str(path))
+
+
+def answers_from(
+    probabilities: Floats, classes: Sequence[str], multi_label: bool, offsets: Any = None
+) -> list[Given]:
+    """The confidence of several labels is that of the least sure yes or no."""
+    if multi_label:
+        labels = [tuple(compress(classes, row)) for row in decide(probabilities, True)]
+        sure = np.maximum(probabilities, 1 - probabilities).min(axis=1, initial=1)
+    else:
+        chosen = decide(probabilities if offsets is None else probabilities + offsets)
+        labels = [(classes[at],) for at in chosen.tolist()]
+        sure = probabilities[np.arange(len(chosen)), chosen]
+    confidences = sure.astype(np.float64).round(4).tolist()
+    return [Given(given, "model", p) for given, p in zip(labels, confidences, strict=True)]
+
+
+class LoadedModel:
+    """Predicts every question of a project. An item's prediction does not depend on its batch.
+
+    With several questions and none named, results are dicts by question.
+    """
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self._data, self._name = data, name
+        self._lock = threading.Lock()
+        self._encoder: Encoder | None = None
+        with self._distrusting():
+            document = container.unpack(data)
+            self.card: dict[str, Any] = document["card"]
+            self.kind: str = self.card["kind"]
+            self.questions: list[str] = list(self.card["questions"])
+            self._models = {
+                name: FAMILIES[question["family"]].load(document["models"][name])
+                for name, question in self.card["questions"].items()
+            }
+            self._try_out()
+
+    def __reduce__(self) -> Any:
+        return LoadedModel, (self._data, self._name)  # How it travels to a cluster's workers.
+
+    def __str__(self) -> str:
+        return describe_card(self.card)
+
+    def labels(self, question: str | None = None) -> list[str]:
+        """The labels in the order of `predict_proba`'s columns."""
+        name, *others = self._asked(question)
+        if others:
+            raise LabelogError(f"Name one of the questions: {', '.join(self.questions)}.")
+        return list(self.card["questions"][name]["labels"])
+
+    def predict(self, items: Iterable[Item], question: str | None = None) -> list[Any]:
+        """A label for each item, or a list of labels where the question is multi-label."""
+        asked = self._asked(question)
+
+        def plain(name: str, given: Given) -> Any:
+            several = self.card["questions"][name]["multi_label"]
+            return list(given.labels) if several else given.labels[0]
+
+        rows = [{name: plain(name, row[name]) for name in asked} for row in self.answer(items)]
+        return rows if len(asked) > 1 else [row[asked[0]] for row in rows]
+
+    def predict_proba(self, items: Iterable[Item], question: str | None = None) -> Any:
+        asked, batches = self._asked(question), list(self._batches(items))
+        found = {
+            name: np.vstack([np.empty((0, len(self.labels(name)))), *(b[name] for b in batches)])
+            for name in asked
+        }
+        return found if len(asked) > 1 else found[asked[0]]
+
+    def answer(self, items: Iterable[Item]) -> list[dict[str, Given]]:
+        """Each item's labels and confidence, by question."""
+        return [row for batch in self._batches(items) for row in self._answers(batch)]
+
+    def load_encoder(self, progress: Progress | None = None) -> Encoder | None:
+        """Loads the encoder now, which may download it."""
+        with self._lock:
+            if self._encoder is None and self.card["encoder"] is not None:
+                with self._distrusting():
+                    self._encoder = load_encoder(self.card["encoder"], progress)
+        return self._encoder
+
+    def _asked(self, question: str | None) -> list[str]:
+        if question is not None and question not in self.questions:
+            raise LabelogError(f"The model has no {question!r}: ask {', '.join(self.questions)}.")
+        return self.questions if question is None else [question]
+
+    def _batches(self, items: Iterable[Item]) -> Iterator[dict[str, Floats]]:
+        if isinstance(items, str | Mapping | Path | Content):
+            raise LabelogError("Give the model a list of items, even if there is only one.")
+        contents = (_content(item, self.kind) for item in items)
+        while batch := list(islice(contents, BATCH)):
+            examples = self._examples(batch)
+            with self._lock, self._distrusting():
+                probabilities = self._probabilities(examples)
+            yield probabilities
+
+    def _examples(self, contents: list[Content]) -> Examples:
+        """The items as the project showed them to its models, down to half-precision vectors."""
+        texts = [""] * len(contents)
+        if self.kind == "text":
+            texts = load_masker(self.card["masking"])([item.text for item in contents])
+            contents = [Content(text) for text in texts]
+        encoder = self.load_encoder()
+        vectors = encoder.encode(contents) if encoder else np.zeros((len(texts), 0))
+        if vectors.shape[1] != self.card["vector_width"]:
+            raise LabelogError("The encoder is not the one that the model knows: train it again.")
+        return Examples(texts, vectors.astype(np.float16))
+
+    def _probabilities(self, examples: Examples) -> dict[str, Floats]:
+        # Rounding hides the last bits, in which a matrix product depends on the number of rows.
+        return {
+            name: np.asarray(model.predict_proba(examples), np.float64).round(DECIMALS)
+            for name, model in self._models.items()
+        }
+
+    def _answers(self, probabilities: dict[str, Floats]) -> list[dict[str, Given]]:
+        columns = [
+            answers_from(
+                probabilities[name], about["labels"], about["multi_label"], about["offsets"]
+            )
+            for name, about in self.card["questions"].items()
+        ]
+        return [dict(zip(self.questions, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _try_out(self) -> None:
+        """Does everything once on a made-up item, so that parts that don't fit show at once."""
+        width = self.card["vector_width"]
+        names = [label for name in self.questions for label in (name, *self.labels(name))]
+        if not (self.kind in KINDS and width <= MAX_VECTOR_WIDTH and {*map(type, names)} == {str}):
+            raise ValueError("its card makes no sense")
+        json.dumps(self.card)
+        describe_card(self.card)
+        probabilities = self._probabilities(Examples(["a b"], np.ones((1, width), np.float16)))
+        for name, row in probabilities.items():
+            if row.shape != (1, len(self.labels(name))) or not np.isfinite(row).all():
+                raise ValueError("its weights don't fit its labels")
+        self._answers(probabilities)
+
+    @contextmanager
+    def _distrusting(self) -> Iterator[None]:
+        """Whatever a file's contents make a library raise is the fault of the file."""
+        try:
+            yield
+        except LabelogError:
+            raise
+        except Exception as error:
+            cause = " ".join(str(error).split())[:100].rstrip(".")
+            raise LabelogError(
+                f"{self._name} is not a sound model ({cause}): train it again."
+            ) from error
+
+
+def _content(item: Item, kind: str) -> Content:
+    if isinstance(item, Content):
+        return item
+    if kind == "table" and isinstance(item, Mapping):
+        return Content(json.dumps(dict(item), default=np.generic.item))
+    if kind == "image" and isinstance(item, str | Path):
+        from labelog.server.formats.images import from_file
+
+        if (image := from_file(Path(item))) is None:
+            raise LabelogError(f"{item} is not an image that can be read: check the file.")
+        return Content(str(item), image)
+    if isinstance(item, str):
+        return Content(item)
+    wanted = {"text": "strings", "table": "dicts of column and value", "image": "paths"}[kind]
+    raise LabelogError(f"This model takes {wanted}, not {type(item).__name__}: convert the items.")

@@ -1,0 +1,41 @@
+import json
+
+import msgpack
+import numpy as np
+import pytest
+
+from labelog.errors import LabelogError
+from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
+
+
+def contents(rows):
+    return [Content(json.dumps(row)) for row in rows]
+
+
+def encoder_for(rows):
+    spec = choose_encoder("table", None, contents(rows))
+    return load_encoder(msgpack.unpackb(msgpack.packb(spec)))
+
+
+def test_numbers_are_scaled_categories_spread_and_gaps_marked():
+    rows = [
+        {"size": 100, "color": "red", "name": "a"},
+        {"size": 300, "color": "Red", "name": "b"},
+        {"size": None, "color": "blue", "name": "c"},
+    ]
+    new = [{"color": "red", "size": 300}, {"size": "lots", "color": "pink"}, {"size": 1e300}]
+    vectors = encoder_for(rows).encode(contents(new))
+    assert vectors.tolist() == [[1, 1, 0, 1], [1, 0, 1, 0], [1, 5, 0, 0]]
+
+
+def test_many_columns_in_one_unit_share_a_scale():
+    grid = np.random.default_rng(0).uniform(size=(50, 30)) * [0.01, *[1] * 29]
+    rows = [dict(enumerate(row)) for row in grid.tolist()]
+    spreads = encoder_for(rows).encode(contents(rows)).std(axis=0)
+    assert spreads[1] < 0.02 and np.median(spreads[2:]) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("text", ["a sentence", "[1]", '{"other": 1}'])
+def test_what_is_no_row_of_this_table_is_refused(text):
+    with pytest.raises(LabelogError):
+        encoder_for([{"size": 1}, {"size": 2}]).encode([Content(text)])
