@@ -4,6 +4,7 @@ import pickle
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from typing import Any, TypeVar
 
 from labelog.errors import LabelogError
@@ -53,13 +54,11 @@ def _map_on_cluster(
 
 def _connect(address: str) -> Any:
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError:
         raise LabelogError("A cluster needs Dask: pip install 'labelog[dask]'.") from None
     try:
-        client = Client(  # type: ignore[no-untyped-call]
-            address, timeout=CONNECT_SECONDS, set_as_default=False
-        )
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise LabelogError(
             f"No Dask scheduler answers at {address}: give the address that `dask scheduler` "
