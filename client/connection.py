@@ -32,7 +32,8 @@ class Client:
     """One terminal's or one program's line to a server. Safe to use from several threads.
 
     A request that gets no reply is sent again for `patience` seconds, and is applied once.
-    `relocate` gives the server's address anew before each such try.
+    `relocate` gives the server's address anew before each such try. The user's `own` server is
+    known by its very certificate, whatever name that is for.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Client:
         *,
         patience: float = 30,
         certificate: str | Path | None = None,
+        own: bool = False,
         relocate: Callable[[], Address] | None = None,
     ) -> None:
         self.patience = patience
@@ -55,7 +57,7 @@ class Client:
                 SESSION_HEADER: secrets.token_hex(8),
             },
             timeout=httpx2.Timeout(None, connect=5),
-            verify=ssl.create_default_context(cafile=certificate) if certificate else True,
+            verify=_trusting(certificate, own) if certificate else True,
             # A proxy named in the environment would get to read the texts and the token.
             trust_env=False,
         )
@@ -175,6 +177,16 @@ def connect(url: str, token: str, *, certificate: str | Path | None = None) -> C
     client.overview()
     client.patience = 30
     return client
+
+
+def _trusting(certificate: str | Path, own: bool) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=certificate)
+    except OSError as error:
+        raise LabelogError(f"{certificate} is no certificate ({error}): give a PEM file.") from None
+    context.check_hostname = not own
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
 
 
 def _checked(url: str, token: str) -> Address:

@@ -3,3 +3,5 @@
 
 class LabelogError(Exception):
     """Its message is one sentence that names the cause and the remedy."""
+
+    exit_code = 1

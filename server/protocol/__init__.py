@@ -6,4 +6,3 @@ SESSION_HEADER = "Labelog-Session"
 """Tells apart one person's terminals, so that each gets its own cards."""
 REQUEST_HEADER = "Idempotency-Key"
 """A request that is sent again with the same key is applied once, across restarts too."""
-MAX_REQUEST_BYTES = 32 * 2**20

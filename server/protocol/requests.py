@@ -6,6 +6,7 @@ A `question` may be left out in a project that has only one.
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
+from labelog.server.formats.records import Layout, Record
 from labelog.server.protocol import replies
 from labelog.server.protocol.replies import Entry, Matches, Outcome, Role, Turn
 
@@ -25,10 +26,11 @@ class Request(Generic[Reply]):
     }
 
     # Routes are for admins unless they say otherwise, so that a new one starts out closed.
-    def __init_subclass__(cls, path: str, role: Role = "admin") -> None:
+    def __init_subclass__(cls, path: str = "", role: Role = "admin") -> None:
         cls.path, cls.role = path, role
         (cls.reply,) = get_args(cls.__orig_bases__[0])  # type: ignore[attr-defined]
-        ROUTES.append(cls)
+        if path:
+            ROUTES.append(cls)
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,6 @@ class Configure(Request[Outcome], path="/configure"):
 
     selector: str | None = None
     model: str | None = None
-    parameters: dict[str, Any] = field(default_factory=dict)
     encoder: str | None = None
 
 
@@ -310,11 +311,13 @@ class CombineVotes(Request[Outcome], path="/combine"):
 
 @dataclass(frozen=True)
 class Upload(Request[None], path="/import/upload"):
-    """One part of an import: records packed as in `labelog add`. Nothing is added yet."""
+    """One part of an import, as `labelog add` sends it. Nothing is added yet."""
 
     upload: str
     part: int
-    records: bytes
+    source: int
+    """Its place in the import's `layouts`."""
+    records: tuple[Record, ...]
 
 
 @dataclass(frozen=True)
@@ -323,9 +326,11 @@ class Import(Request[replies.ImportSummary], path="/import"):
 
     upload: str
     parts: int
+    layouts: tuple[Layout, ...]
     ignore_labels: bool = False
     random_sample: bool = False
     dry_run: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

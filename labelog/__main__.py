@@ -1,0 +1,3 @@
+from labelog.client.cli import main
+
+main()

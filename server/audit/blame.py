@@ -1,0 +1,39 @@
+"""The history of the whole project, of one person, or of one item."""
+
+from collections.abc import Iterator
+
+from labelog.server.entries import describe
+from labelog.server.protocol.replies import Entry
+from labelog.store import events
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+
+def history(reader: Reader, state: State, item_id: str | None, by: str | None) -> Iterator[Entry]:
+    row = None if item_id is None else reader.items.row_of(item_id, state.size)
+    found: Iterator[tuple[events.Logged, int | None]]
+    if row is None:
+        found = ((logged, None) for logged in reader.events(last=state.seq))
+    else:
+        found = ((reader.event(seq), at) for seq, at in sorted(_about(reader, state, row).items()))
+    for logged, at in found:
+        signed = logged.event.annotator if isinstance(logged.event, events.AnswersAdded) else None
+        if by is None or by in (logged.actor, signed):
+            yield describe(reader, state, logged, at)
+
+
+def _about(reader: Reader, state: State, row: int) -> dict[int, int | None]:
+    """Each event, with the row that it answers: this one, or the one asked in its place."""
+    about: dict[int, int | None] = dict.fromkeys(state.remarks.get(row, ()))
+    for question in state.questions:
+        for each in {row, int(question.leader[row])}:
+            about |= {answer.seq: each for _, answer in question.answers.on(each)}
+    # An undo or a revert belongs to the story, and so does the undo of that revert.
+    targets = list(about)
+    while targets:
+        query = "SELECT seq FROM withdrawal_rows WHERE target = ?"
+        for (seq,) in reader.db.execute(query, [targets.pop()]).fetchall():
+            if seq <= state.seq and seq not in about:
+                about[seq] = None
+                targets.append(seq)
+    return about

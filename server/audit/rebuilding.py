@@ -1,0 +1,61 @@
+"""Holds rebuilt masks and models against what the log recorded of them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from labelog.server.audit.moments import retrain_of, state_at
+from labelog.server.audit.replay import Past
+from labelog.server.learning.dataset import SKIPPED, UNLABELED
+from labelog.server.learning.registry import MissingPartError
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+
+def replay_iteration(reader: Reader, iteration: int) -> dict[str, Any]:
+    state, retrain = state_at(reader, iteration)
+    checks = [_check(Past(reader, state, each, retrain)) for each in state.questions]
+    return {
+        "iteration": iteration,
+        "event": state.seq,
+        "time": state.time,
+        "matches": all(each["model_matches"] for each in checks),
+        **state.tally.counts(),
+        "questions": checks,
+    }
+
+
+def replay_all(reader: Reader, progress: Callable[[int, int], None]) -> Iterator[dict[str, Any]]:
+    """In one pass over the log."""
+    now, state = reader.state(), State()
+    for iteration in range(1, now.iteration + 1):
+        retrain = retrain_of(reader, iteration, now)
+        reader.catch_up(state, retrain.seen)
+        yield from (_check(Past(reader, state, each, retrain)) for each in state.questions)
+        progress(iteration, now.iteration)
+
+
+def _check(past: Past) -> dict[str, Any]:
+    """`model_matches` is None where the model can't be rebuilt, and `problem` says why."""
+    dataset = past.dataset
+    check = {
+        "question": past.question,
+        "classes": dataset.classes,
+        "labeled": int((dataset.y >= 0).sum()),
+        "skipped": int((dataset.y == SKIPPED).sum()),
+        "unlabeled": int((dataset.y == UNLABELED).sum()),
+        "test": len(dataset.get_test_indices()),
+        "masks_match": past.masks_match(),
+        "model": past.fit.model["name"],
+        "trained_on": past.fit.trained_on,
+        "score": past.fit.score,
+    }
+    try:
+        rebuilt = past.rebuild()
+    except MissingPartError as error:
+        return check | {"model_matches": None, "difference": None, "problem": str(error)}
+    problem = None if rebuilt.matches else past.explain(rebuilt)
+    return check | {
+        "model_matches": rebuilt.matches,
+        "difference": rebuilt.difference,
+        "problem": problem,
+    }

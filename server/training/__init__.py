@@ -1,0 +1,1 @@
+"""The trainer, which follows the log in a process of its own."""

@@ -1,0 +1,85 @@
+"""New project files, which appear whole or not at all: fresh ones, backups and forks."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from labelog.errors import LabelogError
+from labelog.store import codec, events, projection
+from labelog.store.reader import Reader, explain
+from labelog.store.writer import Writer, create_file
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Gives a path to build a project at, and moves it to `path` if all goes well."""
+    for taken in (path, path.with_name(path.name + "-wal")):
+        if os.path.lexists(taken):
+            raise LabelogError(f"{taken} exists, and is never overwritten: choose another name.")
+    if not os.access(path.parent, os.W_OK):
+        raise LabelogError(f"The folder {path.parent} is missing or read-only: choose another.")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        yield draft
+        # Unlike a rename, a link fails if someone else took the name meanwhile.
+        try:
+            path.hardlink_to(draft)
+        except FileExistsError:
+            raise LabelogError(f"{path} was just made by another process: try again.") from None
+        except OSError:
+            draft.rename(path)  # FAT and some shared folders have no links.
+    except sqlite3.Error as error:
+        raise explain(error, path) from error
+    finally:
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            draft.with_name(draft.name + suffix).unlink(missing_ok=True)
+
+
+def backup(reader: Reader, path: Path) -> None:
+    """A consistent copy, also while a server writes."""
+    if warning := reader.parted():
+        raise LabelogError(warning)
+    with new_file(path) as draft:
+        reader.db.conn.execute("VACUUM INTO ?", [str(draft)])
+        with closing(sqlite3.connect(draft)) as copy, copy:
+            copy.execute("UPDATE condition SET mark = 'closed'")
+            copy.execute("DELETE FROM scratch")
+
+
+def fork(
+    reader: Reader,
+    path: Path,
+    iteration: int,
+    actor: str,
+    progress: Callable[[int, int], None] = lambda done, whole: None,
+) -> None:
+    """The log up to what an iteration's model knew, as a project of its own, with no tokens."""
+    now = reader.state()
+    last = vars(reader.event(now.retrain_seq(iteration)).event)["seen"]
+    then = reader.state(last)
+    with new_file(path) as draft:
+        create_file(draft)
+        with closing(sqlite3.connect(draft.resolve().as_uri(), uri=True)) as copy, copy:
+            copy.execute("ATTACH ? AS parent", [f"{reader.path.as_uri()}?mode=ro"])
+            for table in ("events", *projection.TABLES):
+                query = f"INSERT INTO {table} SELECT * FROM parent.{table} WHERE seq <= ?"
+                copy.execute(f"{query} ORDER BY seq", [last])
+            copy.execute(
+                "INSERT INTO item_rows SELECT * FROM parent.item_rows WHERE row < ?", [then.size]
+            )
+            for logged in reader.events(last=last):
+                if isinstance(built := logged.event, events.FeaturesBuilt):
+                    copy.executemany(
+                        "INSERT INTO vectors "
+                        "SELECT * FROM parent.vectors WHERE encoder = ? AND row = ?",
+                        [(built.encoder, row) for row in codec.unpack(built.rows).tolist()],
+                    )
+                    progress(logged.seq, last)
+        later = tuple(row for row in sorted(now.redacted - then.redacted) if row < then.size)
+        with Writer(draft) as writer:
+            writer.append(actor, events.ProjectForked(secrets.token_hex(16), iteration, now.hash))
+            if later:
+                writer.append(actor, events.ItemRedacted(later, "redacted in the parent project"))

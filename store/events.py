@@ -1,0 +1,260 @@
+"""Everything that can happen to a project. The names and fields here are the file format.
+
+Events point at items by row, and at questions and labels by number: none of these ever shifts.
+A field of type `Packed` holds little-endian 32-bit integers.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Packed = bytes
+Role = Literal["annotator", "admin"]
+Scope = Literal["item", "turn", "dialogue"]
+
+
+@dataclass(frozen=True)
+class Event:
+    pass
+
+
+class Logged(NamedTuple):
+    """An event with its place in the log."""
+
+    seq: int
+    time: str
+    actor: str
+    event: Event
+    hash: bytes
+
+
+@dataclass(frozen=True)
+class ProjectCreated(Event):
+    uid: str
+    kind: str
+    seed: int
+    test_share: float
+    masking: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class ProjectForked(Event):
+    uid: str
+    iteration: int
+    parent_head: bytes
+
+
+@dataclass(frozen=True)
+class ProjectRecovered(Event):
+    """The file went on without its -wal file, so events may have been lost before this one."""
+
+
+@dataclass(frozen=True)
+class ItemsAdded(Event):
+    """`count` more rows. The last three fields hold pairs: a row, and the first row like it."""
+
+    count: int
+    digest: bytes
+    duplicates: Packed = b""
+    turns: Packed = b""
+    dialogues: Packed = b""
+
+
+@dataclass(frozen=True)
+class SourceRead(Event):
+    """Closes an import: the items and answers from row `first` on came from this file."""
+
+    name: str
+    sha256: str
+    first: int
+    count: int
+    columns: tuple[str, ...] = ()
+    options: dict[str, Any] = field(default_factory=dict)
+    """The flags that it was read with, for when it has grown."""
+
+
+@dataclass(frozen=True)
+class ItemRedacted(Event):
+    rows: tuple[int, ...]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class ItemNoted(Event):
+    row: int
+    note: str = ""
+    flag: bool | None = None
+
+
+@dataclass(frozen=True)
+class QuestionAdded(Event):
+    question: int
+    name: str
+    multi_label: bool = False
+    tree: bool = False
+    per: Scope = "item"
+    fold_under: float = 0.0
+
+
+@dataclass(frozen=True)
+class Label:
+    id: int
+    name: str
+    description: str = ""
+    merged_into: int | None = None
+    retired: bool = False
+
+
+@dataclass(frozen=True)
+class LabelsChanged(Event):
+    """Carries each label that it touches, whole, as it is from now on."""
+
+    question: int
+    change: Literal["add", "rename", "merge", "describe", "retire"]
+    labels: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class WordLabeled(Event):
+    question: int
+    word: str
+    label: int
+    accepted: bool
+
+
+@dataclass(frozen=True)
+class CardEvent(Event):
+    """What a person did with a card, and what that card showed them."""
+
+    row: int
+    question: int
+    labels: tuple[int, ...] | None
+    reason: str = ""
+    recommended: tuple[tuple[int, float], ...] = ()
+    iteration: int = 0
+    seconds: float | None = None
+    test: bool = False
+    people: int = 1
+    """How many people are to see the item."""
+    agree: int = 1
+    """How many of them must give the same answer to settle it."""
+
+
+@dataclass(frozen=True)
+class ItemLabeled(CardEvent):
+    pass
+
+
+@dataclass(frozen=True)
+class ItemSkipped(CardEvent):
+    """Its `labels` are None."""
+
+
+@dataclass(frozen=True)
+class ItemAdjudicated(CardEvent):
+    """An admin's last word, which outranks every vote."""
+
+
+@dataclass(frozen=True)
+class AnswersAdded(Event):
+    """Answers that came from no card. Row `rows[i]` gets `choices[picks[i]]`; None is a skip."""
+
+    question: int
+    source: Literal["import", "bulk", "combined"]
+    rows: Packed
+    picks: Packed
+    choices: tuple[tuple[int, ...] | None, ...]
+    test_rows: Packed = b""
+    annotator: str | None = None
+
+
+@dataclass(frozen=True)
+class ActionUndone(Event):
+    target: int
+
+
+@dataclass(frozen=True)
+class AnswersReverted(Event):
+    """Withdraws the answers or skips of the events numbered in `targets`."""
+
+    targets: Packed
+    reason: str
+
+
+@dataclass(frozen=True)
+class EncoderChanged(Event):
+    spec: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class FeaturesBuilt(Event):
+    """Vectors from the encoder that event number `encoder` chose, for rows and for phrases."""
+
+    encoder: int
+    rows: Packed
+    digest: bytes
+    phrases: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SelectorChanged(Event):
+    name: str
+    ranks_reserved: bool = False
+
+
+@dataclass(frozen=True)
+class ModelChanged(Event):
+    name: str
+    """With any settings, as in `logistic,C=10`."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One question's part in a retrain."""
+
+    question: int
+    model: dict[str, Any]
+    """Its name, version and every parameter."""
+    trained_on: int
+    masks: bytes
+    """A digest of the mask and the test mask."""
+    score: dict[str, Any] | None
+    probes: Packed
+    fingerprint: bytes
+    """The highest probability for each row in `probes`, as little-endian 32-bit floats."""
+    guesses: Packed
+    """The class that has it."""
+    selector_choice: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelRetrained(Event):
+    iteration: int
+    seen: int
+    """The last event that the models knew of."""
+    seed: int
+    encoder: int | None
+    """The event that chose the encoder whose vectors were used; None for word features alone."""
+    pool: int
+    """How many unlabeled rows the models had for reference."""
+    fits: tuple[Fit, ...]
+    libraries: dict[str, str]
+    script: bool = False
+    """A user's own program trained it, on features that only that program has."""
+
+
+@dataclass(frozen=True)
+class PersonInvited(Event):
+    name: str
+    role: Role
+
+
+@dataclass(frozen=True)
+class PersonRevoked(Event):
+    name: str
+
+
+@dataclass(frozen=True)
+class OverlapChanged(Event):
+    share: float
+    people: int
+    agree: int

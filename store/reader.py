@@ -1,0 +1,191 @@
+"""A project file, open for reading. Any number of these may be open beside the one writer."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from labelog.errors import LabelogError
+from labelog.store import codec, fold, snapshots
+from labelog.store.events import Logged
+from labelog.store.items import PAGE, Items
+from labelog.store.state import State
+from labelog.store.vectors import Vectors
+
+APPLICATION_ID = int.from_bytes(b"LBLG")
+FORMAT_VERSION = 1
+LAST = 2**62
+
+
+class Reader:
+    _mode = "ro"
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).resolve()
+        self.db = connect(self.path, self._mode)
+        self.items = Items(self.db)
+        self.vectors = Vectors(self.db)
+
+    def state(self, seq: int = LAST) -> State:
+        """The state after event `seq`, folded from the nearest sound snapshot."""
+        query = """
+            SELECT seq FROM snapshots JOIN events USING (seq, hash) WHERE seq <= ? ORDER BY seq DESC
+        """
+        loaded = (self.snapshot(at) for (at,) in self.db.execute(query, [seq]).fetchall())
+        state = next(filter(None, loaded), State())
+        self.catch_up(state, seq)
+        return state
+
+    def snapshot(self, seq: int) -> State | None:
+        found = self.db.execute("SELECT state FROM snapshots WHERE seq = ?", [seq]).fetchall()
+        return snapshots.load(found[0][0]) if found else None
+
+    def catch_up(self, state: State, seq: int = LAST) -> None:
+        for logged in self.events(state.seq + 1, seq):
+            try:
+                if logged.seq != state.seq + 1:
+                    raise LookupError
+                fold.apply(state, logged)
+            except (LookupError, ValueError, TypeError, StopIteration) as error:
+                raise self._damaged(logged.seq) from error
+
+    def events(self, first: int = 1, last: int = LAST) -> Iterator[Logged]:
+        for seq, time, actor, kind, payload, _, digest in self.records(first, last):
+            try:
+                event = codec.decode(kind, payload)
+            except (LookupError, ValueError, TypeError) as error:
+                raise self._damaged(seq) from error
+            yield Logged(seq, time, actor, event, digest)
+
+    def event(self, seq: int) -> Logged:
+        for logged in self.events(seq, seq):
+            return logged
+        raise LabelogError(f"This project has no event {seq}: `labelog log` lists them.")
+
+    def records(self, first: int = 1, last: int = LAST) -> Iterator[tuple[Any, ...]]:
+        """The rows of the `events` table as they are stored."""
+        query = "SELECT * FROM events WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT ?"
+        while page := self.db.execute(query, [first, min(last, LAST), PAGE]).fetchall():
+            yield from page
+            if len(page) < PAGE:
+                return
+            first = page[-1][0] + 1
+
+    def redacted(self) -> set[int]:
+        """Every row that the log redacts, at any point."""
+        found = self.db.execute("SELECT payload FROM events WHERE type = 'item_redacted'")
+        return {
+            row for (each,) in found for row in vars(codec.decode("item_redacted", each))["rows"]
+        }
+
+    def seq_at(self, time: str, *, before: bool = False) -> int:
+        """The last event up to a time, or strictly before it; else 0. Times never run backwards."""
+        query = f"SELECT time {'<' if before else '<='} ? FROM events WHERE seq = ?"
+        low, high = 0, self.scalar("SELECT max(seq) FROM events")
+        while low < high:
+            middle = (low + high + 1) // 2
+            if self.scalar(query, time, middle):
+                low = middle
+            else:
+                high = middle - 1
+        return low
+
+    def scalar(self, query: str, *parameters: Any) -> Any:
+        found = self.db.execute(query, parameters).fetchall()
+        return found[0][0] if found else None
+
+    def parted(self) -> str | None:
+        """What to tell the user if this is a copy of an open project, without its -wal file."""
+        wal = self.path.with_name(self.path.name + "-wal")
+        if self.scalar("SELECT mark FROM condition") != "parted" or (
+            wal.exists() and wal.stat().st_size
+        ):
+            return None
+        time = self.scalar("SELECT time FROM events ORDER BY seq DESC LIMIT 1")
+        return (
+            f"{self.path.name} was copied or moved while open, without {wal.name}, and may lack "
+            f"answers after {time}: put that file beside it, or run `labelog verify --recover` "
+            "on it to go on without."
+        )
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _damaged(self, seq: int) -> LabelogError:
+        return LabelogError(
+            f"{self.path.name} is damaged at event {seq}: run `labelog verify`, or use a backup."
+        )
+
+
+def is_project(path: Path) -> bool:
+    # Closing a plain handle on a database would drop this process's SQLite locks on it.
+    try:
+        connect(path.resolve(), "ro").close()
+    except LabelogError:
+        return path.suffix == ".labelog"
+    return True
+
+
+def connect(path: Path, mode: str) -> Database:
+    if not path.is_file():
+        raise LabelogError(f"There is no project at {path}: check the name, or `labelog init` it.")
+    try:
+        connection = sqlite3.connect(
+            f"{path.as_uri()}?mode={mode}", uri=True, timeout=10, check_same_thread=False
+        )
+    except sqlite3.Error as error:
+        raise LabelogError(f"{path.name} can't be opened: check its permissions.") from error
+    try:
+        db = Database(connection, execute_plugins=False)
+        _check_format(db, path)
+    except BaseException:
+        connection.close()
+        raise
+    return db
+
+
+def _check_format(db: Database, path: Path) -> None:
+    try:
+        db.execute("PRAGMA trusted_schema = OFF")
+        ours = db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if ours and version <= FORMAT_VERSION:
+            db.execute("SELECT 1 FROM events LIMIT 1").fetchall()
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+            raise explain(error, path) from error
+        ours = False
+    if not ours:
+        raise LabelogError(f"{path.name} is not a labelog project: `labelog init` makes one.")
+    if version > FORMAT_VERSION:
+        raise LabelogError(
+            f"{path.name} has format {version}, and this labelog reads up to {FORMAT_VERSION}: "
+            "upgrade labelog."
+        )
+
+
+def explain(error: sqlite3.Error, path: Path | None = None) -> LabelogError:
+    name = path.name if path else "The project"
+    damaged = f"{name} is damaged or cut short: copy it again, or use a backup."
+    read_only = f"{name} or its folder is read-only: copy it to where you can write."
+    causes = {
+        sqlite3.SQLITE_FULL: "The disk is full, so that was not saved: free some space.",
+        sqlite3.SQLITE_IOERR: "The disk refused a write or read: check that it has space left.",
+        sqlite3.SQLITE_CORRUPT: damaged,
+        sqlite3.SQLITE_READONLY: read_only,
+        sqlite3.SQLITE_CANTOPEN: read_only,
+        sqlite3.SQLITE_BUSY: f"Another program holds {name} locked: close it, and try again.",
+    }
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return LabelogError(causes.get(code, f"{name} can't be used ({error}): run `labelog verify`."))

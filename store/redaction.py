@@ -1,0 +1,32 @@
+"""Erases items from the file for good, while the chain still verifies."""
+
+import numpy as np
+
+from labelog.store import events
+from labelog.store.writer import Writer
+
+
+def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | None = None) -> bool:
+    """False if a reader keeps old pages alive: those then go at the next checkpoint."""
+    state, connection = writer.live, writer.db.conn
+    rows = [(row,) for row in event.rows]
+    # A later turn's likeness is a hash of this text too, as its context.
+    related = np.flatnonzero(np.isin(state.dialogue, state.dialogue[list(event.rows)])).tolist()
+
+    def erase() -> None:
+        connection.executemany(
+            """
+            UPDATE item_rows SET id = iif(id = text, 'redacted-' || row, id), text = NULL,
+                context = NULL, fields = NULL, image = NULL, masked = NULL, salt = NULL
+            WHERE row = ?
+            """,
+            rows,
+        )
+        connection.executemany(
+            "UPDATE item_rows SET likeness = NULL WHERE row = ?", [(row,) for row in related]
+        )
+        connection.executemany("UPDATE vectors SET vector = NULL WHERE row = ?", rows)
+
+    with writer.lock:
+        writer.append(actor, event, key=key, beside=erase)
+        return writer.compact()

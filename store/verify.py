@@ -1,0 +1,148 @@
+"""Checks that a project file is what its chain says it is."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from labelog.errors import LabelogError
+from labelog.store import codec, events, fold, items, projection, snapshots
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+
+class VerificationError(LabelogError):
+    """Names the first place where the file and its chain part ways."""
+
+
+class Verified(NamedTuple):
+    events: int
+    items: int
+    redacted: int
+    head: str
+    recovered: list[int]
+
+    @property
+    def sentence(self) -> str:
+        erased = f" ({self.redacted:,} redacted)" if self.redacted else ""
+        gaps = "".join(f" Events may have been lost before event {seq}." for seq in self.recovered)
+        whole = f"{self.events:,} events and {self.items:,} items{erased}"
+        return f"{whole} verify.{gaps} Head: {self.head}"
+
+
+def verify(
+    reader: Reader, head: str | None = None, progress: Callable[[int, int], None] | None = None
+) -> Verified:
+    """`head` is a hash noted earlier, or its first 16 digits or more: the log must contain it."""
+    if warning := reader.parted():
+        raise VerificationError(warning)
+    if head is not None and len(head) < 16:
+        raise LabelogError("That head hash is too short to prove anything: give 16 digits or more.")
+    # One read transaction, so that a running server's appends can't look like tampering.
+    with reader.db.atomic():
+        last = _check_chain(reader, head)
+        if (fault := reader.scalar("PRAGMA integrity_check(1)")) != "ok":
+            raise VerificationError(f"SQLite finds the file damaged ({fault}): use a backup.")
+        state = _Contents(reader).check(last, progress)
+    return Verified(state.seq, state.size, len(state.redacted), state.hash.hex(), state.recovered)
+
+
+def _check_chain(reader: Reader, noted: str | None) -> int:
+    last, head, found = 0, codec.GENESIS, noted is None
+    for *record, stored in reader.records(-(2**62)):
+        last += 1
+        if record[0] != last:
+            raise VerificationError(f"Event {last} is missing: the log goes on at {record[0]}.")
+        head = codec.chain(head, *record)
+        if head != stored:
+            raise VerificationError(f"Event {last} was changed or moved: its hash does not fit.")
+        found = found or head.hex().startswith(str(noted).lower())
+    if not last or last < (reader.scalar("SELECT seq FROM sqlite_sequence") or 0):
+        raise VerificationError(f"Event {last + 1} is missing: the end of the log was cut off.")
+    if not found:
+        raise VerificationError(
+            f"No event has the hash {noted}: the log was cut or rewritten since that was noted."
+        )
+    return last
+
+
+class _Contents:
+    """Folds the log from its start, and holds each thing that an event vouches for against it."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._redacted = reader.redacted()
+        self._projected: Counter[str] = Counter()
+
+    def check(self, last: int, progress: Callable[[int, int], None] | None) -> State:
+        state, db = State(), self._reader.db
+        snapshotted = {seq for (seq,) in db.execute("SELECT seq FROM snapshots")}
+        for logged in self._reader.events():
+            if isinstance(logged.event, events.ItemsAdded):
+                self._check_items(logged.seq, logged.event, state.size)
+            elif isinstance(logged.event, events.FeaturesBuilt):
+                self._check_vectors(logged.seq, logged.event)
+            self._check_projection(logged, state.size)
+            fold.apply(state, logged)
+            saved = self._reader.snapshot(state.seq) if state.seq in snapshotted else None
+            if saved and snapshots.dump(saved) != snapshots.dump(state):
+                raise VerificationError(
+                    f"The snapshot at event {state.seq} differs from the log: "
+                    "drop it with `labelog verify --recover`."
+                )
+            if progress and not isinstance(logged.event, events.CardEvent):
+                progress(state.seq, last)
+        for table in projection.TABLES:
+            if db.table(table).count != self._projected[table]:
+                raise VerificationError(f"The table {table} has rows that no event accounts for.")
+        return state
+
+    def _check_items(self, seq: int, event: events.ItemsAdded, first: int) -> None:
+        digests: list[bytes] = []
+        pages = self._reader.items.pages(first, first + event.count)
+        for item in (item for page in pages for item in page):
+            if item.row != first + len(digests):
+                break
+            erased = item.row in self._redacted and not any(item[2:8])
+            if not erased and items.digest(item[:8]) != item.digest:
+                raise VerificationError(
+                    f"Item {item.id!r} (row {item.row}, added by event {seq}) was changed."
+                )
+            digests.append(item.digest)
+        if len(digests) < event.count:
+            raise VerificationError(
+                f"Row {first + len(digests)}, added by event {seq}, is missing."
+            )
+        if codec.digest_of(digests) != event.digest:
+            raise VerificationError(
+                f"An item among rows {first} to {first + event.count - 1}, added by event {seq}, "
+                "was changed together with its digest."
+            )
+
+    def _check_vectors(self, seq: int, event: events.FeaturesBuilt) -> None:
+        rows = codec.unpack(event.rows).tolist()
+        stored = self._reader.vectors.stored(event.encoder, rows)
+        for item in self._reader.items.take(rows):
+            vector, digest = stored.get(item.row, (None, b""))
+            erased = vector is None and item.row in self._redacted and digest
+            if not erased and items.digest((vector, item.salt)) != digest:
+                raise VerificationError(
+                    f"The vector of item {item.id!r}, made by event {seq}, was changed or removed."
+                )
+        if codec.digest_of(stored[row][1] for row in rows) != event.digest:
+            raise VerificationError(f"A vector made by event {seq} was changed with its digest.")
+
+    def _check_projection(self, logged: events.Logged, size: int) -> None:
+        projected = projection.project(logged.seq, logged.actor, logged.event, size)
+        if not projected:
+            return
+        table, expected = projected[0], set(projected[1])
+        found: list[Any]
+        if table == "withdrawal_rows":
+            query = "SELECT * FROM withdrawal_rows WHERE seq = ? AND target = ?"
+            found = [self._reader.db.execute(query, row).fetchone() for row in expected]
+        else:
+            query = f"SELECT * FROM {table} WHERE seq = ?"
+            found = self._reader.db.execute(query, [logged.seq]).fetchall()
+        if set(found) != expected:
+            raise VerificationError(f"The table {table} differs from event {logged.seq}.")
+        self._projected[table] += len(expected)

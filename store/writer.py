@@ -1,0 +1,269 @@
+"""The one connection that writes a project, with the live state that follows it."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import msgpack
+from filelock import FileLock, Timeout
+from sqlite_utils import Database
+
+from labelog.errors import LabelogError
+from labelog.store import codec, events, fold, projection, snapshots
+from labelog.store.events import Event, Logged
+from labelog.store.items import Item, digest
+from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain
+
+SNAPSHOT_SPACING = 25_000
+"""Snapshots that are kept lie about this many events apart; a newest one moves along."""
+_WAL_KEPT = 2**24
+
+
+class ProjectBusyError(LabelogError):
+    """Another process holds the write lock."""
+
+    exit_code = 75
+
+
+def create_file(path: Path) -> None:
+    with closing(sqlite3.connect(path)) as connection:
+        Database(connection, execute_plugins=False).executescript(
+            f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
+            f"PRAGMA user_version = {FORMAT_VERSION};"
+            f"{files(__package__).joinpath('schema.sql').read_text('utf-8')} COMMIT;"
+        )
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def lock_path(project: Path) -> Path:
+    return project.with_name(project.name + "-lock")
+
+
+class Writer(Reader):
+    """Hold `lock` from checking a command against `live` until its events are appended."""
+
+    _mode = "rw"
+
+    def __init__(self, path: str | Path, *, recover_as: str | None = None) -> None:
+        """`recover_as` names who accepts a parted copy. It also drops the snapshots."""
+        super().__init__(path)
+        self.lock = threading.RLock()
+        self.listeners: list[Callable[[Sequence[Logged]], None]] = []
+        self._file_lock = FileLock(lock_path(self.path), thread_local=False)
+        try:
+            self._open(recover_as)
+        except BaseException:
+            self._release()
+            raise
+
+    def _open(self, recover_as: str | None) -> None:
+        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+            raise LabelogError(f"{self.path.name} or its folder is read-only: work on a copy.")
+        try:
+            self._file_lock.acquire(blocking=False)
+        except Timeout:
+            raise ProjectBusyError(
+                f"Another labelog process is writing to {self.path.name}: "
+                "join it with `labelog label`, or stop it first."
+            ) from None
+        if (warning := self.parted()) and not recover_as:
+            raise LabelogError(warning)
+        if recover_as:
+            self.db.table("snapshots").delete_where()
+        self.live = self.state()
+        self.snapshot_seq = self.scalar("SELECT max(seq) FROM snapshots") or 0
+        with self._explained():
+            for pragma in (
+                "journal_mode = WAL",
+                "synchronous = FULL",
+                "fullfsync = ON",
+                "secure_delete = FAST",
+                "wal_autocheckpoint = 0",
+                f"journal_size_limit = {_WAL_KEPT}",
+                "cache_size = -65536",
+            ):
+                self.db.execute(f"PRAGMA {pragma}").fetchall()
+        if warning and recover_as:
+            self.append(recover_as, events.ProjectRecovered())
+        self.checkpoint("FULL")
+        self.discard_staged()
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """One that is not `durable` survives a crash of the process, but not of the machine."""
+        with self.lock, self._explained():
+            if not durable:
+                self.db.conn.execute("PRAGMA synchronous = NORMAL")
+            try:
+                with self.db.atomic():
+                    yield
+            finally:
+                if not durable:
+                    self.db.conn.execute("PRAGMA synchronous = FULL")
+
+    def append(
+        self,
+        actor: str,
+        *new: Event,
+        key: str | None = None,
+        beside: Callable[[], object] = lambda: None,
+    ) -> list[Logged]:
+        """Commits the events, all or none, and folds them into `live`.
+
+        `key` marks the last of them as the work of a request. `beside` writes what must be
+        committed with them.
+        """
+        with self.lock:
+            with self.transaction():
+                logged = self._insert(actor, new, key)
+                beside()
+            for each in logged:
+                fold.apply(self.live, each)
+            for listener in self.listeners:
+                listener(logged)
+            return logged
+
+    def applied(self, actor: str, key: str | None) -> Logged | None:
+        """The event that a request with this key has already made."""
+        seq = key and self.scalar("SELECT seq FROM events WHERE actor = ? AND key = ?", actor, key)
+        return self.event(seq) if seq else None
+
+    def stage(self, items: Sequence[tuple[Any, ...]]) -> None:
+        """Writes Items that stay outside the project until an ItemsAdded event counts them."""
+        with self.transaction(durable=False):
+            self._insert_rows("item_rows", len(Item._fields), items)
+        self.checkpoint()
+
+    def discard_staged(self) -> None:
+        with self.transaction():
+            self.db.execute("DELETE FROM item_rows WHERE row >= ?", [self.live.size])
+
+    def add_vectors(
+        self, actor: str, encoder: int, vectors: dict[int, bytes], phrases: dict[str, bytes]
+    ) -> None:
+        """Leaves out what the project has moved past while the vectors were being made."""
+        with self.lock:
+            features = self.live.features
+            rows = [r for r in vectors if not features.encoded[r] and r not in self.live.redacted]
+            if encoder != features.seq or not (rows or phrases):
+                return
+            stored = [
+                (encoder, item.row, vectors[item.row], digest((vectors[item.row], item.salt)))
+                for item in self.items.take(rows)
+            ]
+            whole = codec.digest_of(each[-1] for each in stored)
+            event = events.FeaturesBuilt(encoder, codec.pack(rows), whole, phrases)
+            self.append(actor, event, beside=lambda: self._insert_rows("vectors", 4, stored))
+
+    def remember(self, name: str, value: Any) -> None:
+        """Keeps a value that is no part of the record over a restart; None forgets it."""
+        with self.transaction(durable=False):
+            if value is None:
+                self.db.execute("DELETE FROM scratch WHERE name = ?", [name])
+            else:
+                self.db.execute("REPLACE INTO scratch VALUES (?, ?)", [name, msgpack.packb(value)])
+
+    def remembered(self) -> dict[str, Any]:
+        rows = self.db.execute("SELECT * FROM scratch").fetchall()
+        return {name: msgpack.unpackb(value, use_list=False) for name, value in rows}
+
+    def save_snapshot(self) -> None:
+        with self.lock:
+            seq, head, dumped = self.live.seq, self.live.hash, snapshots.dump(self.live)
+        stored = snapshots.compress(dumped)
+        with self.transaction(durable=False):
+            self.db.execute(
+                "DELETE FROM snapshots WHERE seq / :spacing = :seq / :spacing",
+                {"seq": seq, "spacing": SNAPSHOT_SPACING},
+            )
+            self._insert_rows("snapshots", 3, [(seq, head, stored)])
+        self.snapshot_seq = seq
+
+    def checkpoint(self, mode: str = "PASSIVE") -> bool:
+        """Moves the -wal file's commits to the main file, and says whether all of them went.
+
+        The main file only ever receives the mark "parted", and the -wal file then overrules it.
+        So the main file, taken alone while it is open, gives itself away.
+        """
+        with self.lock:
+            self._mark("parted")
+            try:
+                with self._explained():
+                    busy, pages, moved = self.db.execute(
+                        f"PRAGMA wal_checkpoint({mode})"
+                    ).fetchone()
+            finally:
+                self._mark("open")
+            return not busy and pages == moved
+
+    def compact(self) -> bool:
+        """Rewrites the file and empties the -wal file, so that nothing erased lingers in either."""
+        with self.lock:
+            with self._explained():
+                self.db.vacuum()
+            self.db.execute("PRAGMA journal_size_limit = 0").fetchall()
+            emptied = self.checkpoint("RESTART")
+            self.db.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT}").fetchall()
+            return emptied
+
+    def close(self) -> None:
+        with self.lock:
+            # On a full disk the -wal file stays, and with it everything that was acknowledged.
+            with suppress(LabelogError, sqlite3.Error):
+                if self.live.seq != self.snapshot_seq:
+                    self.save_snapshot()
+                self._mark("closed")
+                self.db.execute("PRAGMA busy_timeout = 200")
+                self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                self.db.execute("PRAGMA journal_mode = DELETE").fetchall()
+            self._release()
+
+    def _release(self) -> None:
+        self.db.close()
+        if self._file_lock.is_locked:
+            # The lock is checked against the file's name when taken, so this can't split it.
+            with suppress(OSError):
+                lock_path(self.path).unlink()
+            self._file_lock.release()
+
+    def _insert(self, actor: str, new: Sequence[Event], key: str | None) -> list[Logged]:
+        seq, head, items = self.live.seq, self.live.hash, self.live.size
+        # A clock that jumps back must not reorder history.
+        time = max(timestamp(datetime.now(UTC)), self.live.time)
+        logged = []
+        for event in new:
+            seq += 1
+            kind, payload = codec.TYPE_NAMES[type(event)], codec.encode(event)
+            record = (seq, time, actor, kind, payload, key if event is new[-1] else None)
+            head = codec.chain(head, *record)
+            self._insert_rows("events", 7, [(*record, head)])
+            if projected := projection.project(seq, actor, event, items):
+                table, rows = projected
+                self._insert_rows(table, projection.TABLES[table], rows)
+            items += event.count if isinstance(event, events.ItemsAdded) else 0
+            # Fold what a replay will read, and not what the caller happened to pass.
+            logged.append(Logged(seq, time, actor, codec.decode(kind, payload), head))
+        return logged
+
+    def _insert_rows(self, table: str, width: int, rows: Any) -> None:
+        self.db.conn.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * width)})", rows)
+
+    def _mark(self, mark: str) -> None:
+        with self.transaction(durable=False):
+            self.db.execute("UPDATE condition SET mark = ?", [mark])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise explain(error, self.path) from error
