@@ -213,7 +213,7 @@ class Dataset:
 
     def _encode(self, tag: Any, known: dict[Label, int]) -> int | set[int]:
         several = isinstance(tag, list | tuple | set)
-        if not several and tag not in known and tag in (None, SKIPPED, UNLABELED):
+        if not several and tag in (None, SKIPPED, UNLABELED) and tag not in known:
             return SKIPPED if tag is None else int(tag)
         if self.multi_label:
             return {_class_index(_plain(name), known) for name in (tag if several else [tag])}
@@ -239,11 +239,17 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def _class_index(label: Label, known: dict[Label, int]) -> int:
-    """Finds a label in `known`, or adds it there."""
+def _checked_label(label: Any) -> Label:
     if not isinstance(label, str | int | float) or label != label:
         raise LabelogError(f"{label!r} is not a label: give one string or integer a row.")
-    if label in known or isinstance(label, str) == isinstance(next(iter(known), label), str):
+    return label
+
+
+def _class_index(label: Label, known: dict[Label, int]) -> int:
+    """Finds a label in `known`, or adds it there."""
+    if _checked_label(label) in known or isinstance(label, str) == isinstance(
+        next(iter(known), label), str
+    ):
         return known.setdefault(label, len(known))
     if isinstance(label, int) and 0 <= label < len(known):
         return label
@@ -252,10 +258,10 @@ def _class_index(label: Label, known: dict[Label, int]) -> int:
 
 def _classes_in(tags: list[Any], multi_label: bool) -> list[Label]:
     several = (tag if isinstance(tag, list | tuple | set) else [tag] for tag in tags)
-    found = {_plain(label) for labels in several for label in labels}
+    found = {_checked_label(_plain(x)) for labels in several for x in labels if x is not None}
     if found == {-1, 1} and not multi_label:
         raise LabelogError("In y, -1 means unlabeled: pass classes=[-1, 1] if it is a label.")
-    return sorted(found - {None, UNLABELED, SKIPPED}, key=lambda x: (isinstance(x, str), x))
+    return sorted(found - {UNLABELED, SKIPPED}, key=lambda x: (isinstance(x, str), x))
 
 
 def _draw_test(labeled: Indices, size: float, seed: int | None) -> Indices:

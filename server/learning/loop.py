@@ -77,8 +77,8 @@ class ActiveLearner:
         """The model with a column per class. One that was never trained is fitted first."""
         current = self._predictor
         if current is None or current.estimator is not self.model:
-            current = Predictor(self.model, self.dataset)
-            if not current.ready:
+            current = Predictor(self.model, self.dataset, trained_elsewhere=True)
+            if not current.untouched:
                 current.train(self.dataset, self.dataset.get_train_indices())
             self._predictor = current
         return current
@@ -86,7 +86,9 @@ class ActiveLearner:
     def fit(self) -> "ActiveLearner":
         """Trains on the labeled rows, and scores on the test rows."""
         rows = self.dataset.get_train_indices()
-        self._predictor = Predictor(self.model, self.dataset).train(self.dataset, rows)
+        last = self._predictor
+        untouched = last is None or last.estimator is not self.model or last.untouched
+        self._predictor = Predictor(self.model, self.dataset, untouched).train(self.dataset, rows)
         self.history.append(Point(len(rows), self.score()))
         if self.project is not None:
             self.project.fitted(self)

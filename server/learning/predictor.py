@@ -32,11 +32,12 @@ class Model(Protocol):
 class Predictor:
     """A model as selectors see it. Attributes that it lacks are those of `estimator`.
 
-    Until an ordinary classifier has seen two classes, smoothed class shares stand in for it.
+    Until an ordinary classifier has seen two classes, smoothed class shares stand in for it,
+    unless it was `trained_elsewhere`.
     `fitted` gives the probabilities of the classes in `columns`, and is None while `prior` does.
     """
 
-    def __init__(self, estimator: Any, dataset: Dataset) -> None:
+    def __init__(self, estimator: Any, dataset: Dataset, trained_elsewhere: bool = False) -> None:
         self.estimator = estimator
         self.multi_label = dataset.multi_label
         self.classes_ = np.arange(len(dataset.classes))
@@ -44,17 +45,19 @@ class Predictor:
         self.fitted: Any = None
         self.columns = self.classes_[:0]
         self._remembered: tuple[Any, Floats | None] = (None, None)
-        if hasattr(estimator, "classes_") and not hasattr(estimator, "prepare"):
+        if (
+            trained_elsewhere
+            and hasattr(estimator, "classes_")
+            and not hasattr(estimator, "prepare")
+        ):
             self._adopt(estimator, dataset)
+        self.untouched = self.fitted is not None
+        """Whether the model still is as it came, trained on other data."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "estimator":
             raise AttributeError(name)
         return getattr(self.estimator, name)
-
-    @property
-    def ready(self) -> bool:
-        return self.fitted is not None
 
     def train(self, dataset: Dataset, rows: Indices) -> "Predictor":
         model, targets = self.estimator, dataset.targets(rows)
@@ -68,6 +71,7 @@ class Predictor:
             self._train_each_label(dataset, rows, targets)
         elif len(np.unique(targets)) > 1:
             model.fit(dataset.rows(rows), dataset.target_values[targets])
+            self.untouched = False
             self._adopt(model, dataset, seen=dataset.target_values[np.unique(targets)])
         elif len(targets):
             counts = np.bincount(targets, minlength=len(self.classes_)) + 1

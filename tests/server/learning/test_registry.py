@@ -1,0 +1,91 @@
+import sys
+
+import pytest
+
+from labelog.errors import LabelogError
+from labelog.server.learning import registry
+from labelog.server.learning.registry import MissingPartError
+
+PLUGIN = """
+from sklearn.tree import DecisionTreeClassifier
+
+class Tree(DecisionTreeClassifier):
+    version = 3
+
+class First:
+    def select(self, model, data, n):
+        return range(n)
+"""
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    (tmp_path / "my_parts.py").write_text(PLUGIN)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_allowed", {})
+    yield tmp_path
+    sys.modules.pop("my_parts", None)
+
+
+def test_a_name_from_a_file_imports_nothing_until_the_user_types_it(plugin):
+    description = {"name": "my_parts:Tree", "version": 3, "parameters": {"max_depth": 2}}
+    with pytest.raises(MissingPartError, match="--model"):
+        registry.rebuild_model(description)
+    with pytest.raises(MissingPartError, match="--selector"):
+        registry.make_selector("my_parts:First")
+    assert "my_parts" not in sys.modules
+    registry.allow("my_parts:Tree,max_depth=5")
+    model = registry.rebuild_model(description, seed=4)
+    assert (model.max_depth, model.random_state) == (2, 4)
+    with pytest.raises(MissingPartError, match="not version 2"):
+        registry.rebuild_model(description | {"version": 2})
+    with pytest.raises(MissingPartError):
+        registry.make_selector("my_parts:First")
+
+
+def test_an_installed_package_adds_parts_but_replaces_none(plugin):
+    (folder := plugin / "my_parts-1.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: my-parts\nVersion: 1\n")
+    (folder / "entry_points.txt").write_text(
+        "[labelog.models]\ntree = my_parts:Tree\n"
+        "[labelog.selectors]\nfirst = my_parts:First\nrandom = my_parts:First\n"
+    )
+    assert "tree" in registry.model_names()
+    assert "my_parts" not in sys.modules
+    assert registry.describe_model(registry.make_model("tree"))["name"] == "tree"
+    assert registry.selector_name(registry.make_selector("first")) == "first"
+    assert type(registry.make_selector("random")).__name__ == "RandomSelector"
+
+
+def test_settings_follow_the_name_and_defaults_are_described_too():
+    described = registry.describe_model(registry.make_model("forest,trees=7", seed=1))
+    assert described == {"name": "forest", "version": 1, "parameters": {"trees": 7}}
+    assert registry.describe_model(registry.make_model("svm"))["parameters"] == {"C": 1.0}
+
+
+def test_a_label_to_look_for_may_hold_any_character():
+    registry.allow(name := "relevance=a:b, c=d")
+    assert registry.selector_name(registry.make_selector(name)) == name
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("logistik", "choose among default, logistic"),
+        ("logistic,depth=3", "depth"),
+        ("logistic,C", "NAME=VALUE"),
+        ("no_such_module:Model", "Cannot import"),
+        ("my_parts:Missing", "Cannot import"),
+        ("my_parts:First", "not a model"),
+    ],
+)
+def test_a_wrong_name_is_explained(plugin, name, cause):
+    with pytest.raises(LabelogError, match=cause):
+        registry.allow(name)
+        registry.make_model(name)
+
+
+def test_every_built_in_part_has_a_summary():
+    for kind, names in [("model", registry.MODELS), ("selector", registry.SELECTORS)]:
+        assert not [name for name in names if "outside" in registry.summary(kind, name)]
