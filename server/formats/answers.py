@@ -14,6 +14,8 @@ from labelog.server.formats.sheets import Cells, clean, string
 
 Labels = tuple[str, ...]
 
+_REMEMBERED = 20_000
+
 
 class Answers:
     def __init__(self, roles: Roles, options: ReadOptions, layout: Layout, typed: bool) -> None:
@@ -21,7 +23,8 @@ class Answers:
         self.separator = "" if typed and roles.sources else options.label_separator
         self.asked: list[tuple[str, str, str | None]] = []
         self.spellings: dict[str, dict[str, str]] = {}
-        self.known: dict[tuple[str, str], Labels] = {}
+        self.columns = [column for column in (roles.annotator, roles.votes) if column]
+        self.known: dict[str, tuple[Vote, ...]] = {}
         self.blank: set[str] = set()
         for question, column in list(roles.questions.items()):
             self.ask(question, column)
@@ -31,8 +34,8 @@ class Answers:
     def ask(self, question: str, column: str) -> None:
         self.roles.questions[question] = column
         self.asked.append((question, column, self.roles.sources.get(question)))
-        if question not in self.layout.questions:
-            self.layout.questions += (question,)
+        self.columns += filter(None, self.asked[-1][1:])
+        self._has_question(question)
 
     def check_sample(self, sample: list[Cells]) -> None:
         """Refuses a label column that is really free text, before anything is imported."""
@@ -46,6 +49,15 @@ class Answers:
             self.votes(row)
 
     def votes(self, cells: Cells) -> tuple[Vote, ...]:
+        """Most rows repeat the answers of an earlier one, so each is worked out once."""
+        key = repr([*map(cells.get, self.columns)])
+        if (votes := self.known.get(key)) is None:
+            votes = self._votes(cells)
+            if len(self.known) < _REMEMBERED and len(key) < 500:
+                self.known[key] = votes
+        return votes
+
+    def _votes(self, cells: Cells) -> tuple[Vote, ...]:
         roles = self.roles
         listed = self._listed(cells.get(roles.votes)) if roles.votes else ()
         person = string(cells.get(roles.annotator)).strip() or None if roles.annotator else None
@@ -88,8 +100,7 @@ class Answers:
             question = string(entry.get("question")) or "label"
             labels = entry["labels"]
             labels = None if labels is None else self._labels(question, labels)
-            if question not in self.layout.questions:
-                self.layout.questions += (question,)
+            self._has_question(question)
             votes.append(self._vote(question, labels, string(entry.get("annotator")) or None))
         return votes
 
@@ -98,13 +109,15 @@ class Answers:
             self._takes_several(question)
         return Vote(question, labels, person)
 
+    def _has_question(self, question: str) -> None:
+        if question not in self.layout.questions:
+            self.layout.questions += (question,)
+
     def _takes_several(self, question: str) -> None:
         if question not in self.layout.multi_label:
             self.layout.multi_label += (question,)
 
     def _labels(self, question: str, cell: Any) -> Labels:
-        if type(cell) is str and (labels := self.known.get((question, cell))) is not None:
-            return labels
         if isinstance(cell, dict):
             cell = cell.get("choices", cell)  # Label Studio's short JSON.
         if isinstance(cell, dict) or (type(cell) is list and {list, dict} & set(map(type, cell))):
@@ -112,13 +125,10 @@ class Answers:
                 f"{question!r} holds spans or objects, and labelog takes labels for whole items; "
                 "name another --label-column."
             )
-        parts = [string(cell)] if not self.separator and type(cell) is str else None
-        parts = parts or split_labels(cell, self.separator)
+        is_whole = isinstance(cell, str) and not self.separator
+        parts = [cell] if is_whole else split_labels(cell, self.separator)
         spelled = (self._spelled(question, clean(part).strip()) for part in parts if part.strip())
-        labels = tuple(dict.fromkeys(spelled))
-        if type(cell) is str and len(self.known) < 50_000:
-            self.known[question, cell] = labels
-        return labels
+        return tuple(dict.fromkeys(spelled))
 
     def _spelled(self, question: str, label: str) -> str:
         """Labels that differ only in case are one, spelled as it first came."""

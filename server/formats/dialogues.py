@@ -27,7 +27,7 @@ def with_context(records: Iterator[Record]) -> Iterator[Record]:
         recent[record.dialogue] = _followed_by(context, record.text)
         if len(recent) > _OPEN_DIALOGUES:
             recent.popitem(last=False)
-        yield record._replace(context=context)
+        yield record._replace(context=record.context or context)
 
 
 def in_sentences(records: Iterator[Record], file_digest: str) -> Iterator[Record]:

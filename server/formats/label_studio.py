@@ -28,12 +28,9 @@ def _task(row: Row, heading: Heading, columns: list[str]) -> Cells:
         data["context"] = list(row.context)
     votes = row.votes if heading.votes else ()
     voted = {vote.question for vote in votes if vote.labels is not None}
-    results, skips = defaultdict[str | None, list[Cells]](list), {}
+    results = defaultdict[tuple[str | None, bool], list[Cells]](list)
     for question, labels, person in votes:
-        if labels is None:
-            skips[person] = {"result": [], "was_cancelled": True}
-        else:
-            results[person].append(_result(question, labels, person))
+        results[person, labels is None].append(_result(question, labels or (), person))
     predictions = []
     for question, answer in row.answers.items():
         result = _result(question, answer.labels, None)
@@ -41,8 +38,12 @@ def _task(row: Row, heading: Heading, columns: list[str]) -> Cells:
             score = answer.confidence
             predictions.append({"model_version": "labelog", "score": score, "result": [result]})
         elif question not in voted:
-            results[None].append(result)
-    annotations = [*({"result": result} for result in results.values()), *skips.values()]
+            results[None, False].append(result)
+    # Unless told otherwise, Label Studio takes imported annotations for ground truth.
+    annotations = [
+        {"result": result, "was_cancelled": skipped, "ground_truth": False}
+        for (_, skipped), result in results.items()
+    ]
     return {"data": data, "annotations": annotations, "predictions": predictions}
 
 

@@ -29,7 +29,7 @@ def to_records(sheet: Sheet, options: ReadOptions, layout: Layout) -> Iterator[R
     answers.check_sample(sample)
     content = _content(roles, sheet, sample, options, layout)
     records = _records(rows, sheet.unit, roles, content, answers, layout)
-    if roles.dialogue and not roles.context:
+    if roles.dialogue:
         records = dialogues.with_context(records)
     if options.split_sentences and roles.kind == "text":
         layout.columns = (*(name for name in layout.columns if name != "source_id"), "source_id")
@@ -89,7 +89,7 @@ def _records(
         if not (item_id if text is None else text.strip()):
             layout.empty += 1
             continue
-        fields = {name: cell for name, cell in cells.items() if name not in taken}
+        fields = {} if taken.issuperset(cells) else _without(cells, taken)
         if fields and not seen.issuperset(fields):
             fields = _late_fields(fields, seen, roles, answers, layout)
             votes = answers.votes(cells)
@@ -99,6 +99,10 @@ def _records(
     if count == layout.empty:
         raise LabelogError(f"Every text in {layout.name} is empty; name another --text-column.")
     answers.finish()
+
+
+def _without(cells: Cells, columns: set[str]) -> Cells:
+    return {name: cell for name, cell in cells.items() if name not in columns}
 
 
 def _late_fields(

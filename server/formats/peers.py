@@ -67,15 +67,15 @@ class _LabelStudio:
         person = annotation.get("completed_by")
         if isinstance(person, dict):
             person = person.get("email") or person.get("id")
-        if annotation.get("was_cancelled"):
+        skipped, results = annotation.get("was_cancelled"), list(self._choices(annotation))
+        if skipped and not results:
             yield from (_vote(name, None, person) for name in self.questions.values() or ["label"])
-            return
-        for result in self._choices(annotation):
+        for result in results:
             chosen = result["value"][result["type"]]
             labels = ["/".join(label) if isinstance(label, list) else label for label in chosen]
             tag: str = result["from_name"]
-            question = self.questions.get(tag, tag)
-            yield _vote(question, labels, (result.get("meta") or {}).get("annotator") or person)
+            named = (result.get("meta") or {}).get("annotator")
+            yield _vote(self.questions.get(tag, tag), None if skipped else labels, named or person)
 
     def _choices(self, annotation: Cells) -> Iterator[Cells]:
         for result in annotation.get("result") or ():

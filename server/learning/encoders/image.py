@@ -63,6 +63,7 @@ class NetworkEncoder:
         from transformers.utils import logging
 
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         if threads:
             torch.set_num_threads(threads)
         settings = hub.settings(folder, "preprocessor_config.json")

@@ -61,6 +61,9 @@ class TableEncoder:
         for column, (center, scale) in self._numbers.items():
             scaled = np.nan_to_num((_numbers(rows, column) - center) / scale)
             columns.append(scaled.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS))
+        if len(self._numbers) < _MANY_COLUMNS:
+            # Models compare directions. With few columns, that loses how far out a row lies.
+            columns += [np.abs(scaled) for scaled in columns[1:]]
         columns += [np.isnan(_numbers(rows, column)).astype(float) for column in self._gaps]
         for column, categories in self._categories.items():
             found = np.array([_category(row.get(column)) for row in rows], dtype=object)

@@ -86,8 +86,7 @@ def test_every_persons_answer_comes_back(read, tmp_path, format):
     votes = (Vote("label", ("x",), "ana"), Vote("label", ("y",), "ben"), Vote("label", None, "cy"))
     row = Row("1", "a", {}, {"label": Given(("x",), "person")}, votes)
     write_rows(tmp_path / "out", Heading(("label",), votes=True), [row], format=format)
-    skip = votes[2]._replace(annotator=None) if format == "label-studio" else votes[2]
-    assert read(tmp_path / "out")[1][0].votes == (*votes[:2], skip)
+    assert read(tmp_path / "out")[1][0].votes == votes
 
 
 @pytest.mark.parametrize("name", ["out.jsonl.gz", "out.csv", "out.xlsx", "out.parquet"])

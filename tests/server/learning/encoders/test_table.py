@@ -23,9 +23,9 @@ def test_numbers_are_scaled_categories_spread_and_gaps_marked():
         {"size": 300, "color": "Red", "name": "b"},
         {"size": None, "color": "blue", "name": "c"},
     ]
-    new = [{"color": "red", "size": 300}, {"size": "lots", "color": "pink"}, {"size": 1e300}]
+    new = [{"color": "red", "size": 300}, {"size": "lots", "color": "pink"}, {"size": -1e300}]
     vectors = encoder_for(rows).encode(contents(new))
-    assert vectors.tolist() == [[1, 1, 0, 1], [1, 0, 1, 0], [1, 5, 0, 0]]
+    assert vectors.tolist() == [[1, 1, 1, 0, 1], [1, 0, 0, 1, 0], [1, -5, 5, 0, 0]]
 
 
 def test_many_columns_in_one_unit_share_a_scale():
