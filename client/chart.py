@@ -17,14 +17,14 @@ STROKES = (
     *(dict.fromkeys(_THIN, mark) for mark in "•×+∘"),
 )
 """Each curve of a chart has its own, so that no color is needed to tell them apart."""
-_STEPS = (0.01, 0.02, 0.025, 0.05, 0.1, 0.125, 0.2, 0.25, 0.5)
+_STEPS = (0.025, 0.05, 0.1, 0.125, 0.2, 0.25, 0.5)
 
 Cell = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Scores from 0 to 1 over a rising `x`. `low` and `high` draw a dotted band around it."""
+    """Scores from 0 to 1 over a rising count of labels. `low` and `high` draw a dotted band around it."""
 
     x: Sequence[float]
     y: Sequence[float]
@@ -40,7 +40,7 @@ def draw(curves: Sequence[Curve], width: int, height: int, axis_style: str = "di
     rows, columns = max(height - 1, 3), max(width - 5, 2)
     if not drawn:
         return []
-    bottom, step = _scale([y for curve, _ in drawn for y in curve.y], rows)
+    bottom, step = _scale([y for c, _ in drawn for y in (*c.y, *c.low, *c.high)], rows)
     end = max(curve.x[-1] for curve, _ in drawn)
     start = min(curve.x[0] for curve, _ in drawn)
     places = [start + (end - start) * column / (columns - 1) for column in range(columns)]
@@ -65,7 +65,9 @@ def draw(curves: Sequence[Curve], width: int, height: int, axis_style: str = "di
         for row in reversed(range(rows))
     ]
     first, last = f"{start:,.0f}", f"{end:,.0f}"
-    return [*lines, Text(" " * 5 + first + last.rjust(columns - len(first)), axis_style)]
+    between = columns - len(first) - len(last)
+    axis = " " * 5 + first + ("labels" if between > 9 else "").center(between) + last
+    return [*lines, Text.assemble((axis, axis_style))]
 
 
 def legend(curves: Sequence[Curve]) -> Text:

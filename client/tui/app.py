@@ -11,6 +11,7 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.widgets import Static
 
 from labelog.client.connection import Client
 from labelog.client.tui import upkeep
@@ -20,7 +21,7 @@ from labelog.client.tui.link import Link
 from labelog.client.tui.prompt import Prompt
 from labelog.client.tui.session import Session
 from labelog.client.tui.views.overview import progress_words
-from labelog.client.tui.widgets import Canvas, Caret, Hints, Rule, Sidebar, Stage, TopBar
+from labelog.client.tui.widgets import Canvas, Hints, Rule, Sidebar, Stage, TopBar
 from labelog.errors import LabelogError
 
 
@@ -49,7 +50,7 @@ class LabelApp(App[None]):
         yield TopBar(*shared)
         yield Horizontal(Stage(*shared), Sidebar(*shared), id="middle")
         yield Rule(*shared)
-        yield Horizontal(Caret(*shared), self.session.prompt, id="entry")
+        yield Horizontal(Static("›", id="caret"), self.session.prompt, id="entry")
         yield Hints(*shared)
 
     def on_mount(self) -> None:
@@ -88,10 +89,13 @@ class LabelApp(App[None]):
     def _redraw(self) -> None:
         self._redraw_is_due = False
         mode = self.session.mode
-        self.session.prompt.placeholder = mode.placeholder
+        prompt = self.session.prompt
+        prompt.placeholder = (
+            "digits and / type like letters" if prompt.literal else mode.placeholder
+        )
         for canvas in self._canvases:
             if isinstance(canvas, Sidebar):
-                canvas.set_class(mode.fills_the_stage, "-hidden")
+                canvas.set_class(mode.fills_the_stage or self.session.hides_panel, "-hidden")
             canvas.redraw()
 
 

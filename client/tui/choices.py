@@ -40,7 +40,9 @@ def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
         )
     )
     keys = lasting or dict(zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False))
-    odds = {r.label: r.probability for r in card.recommendations} if card.iteration else {}
+    # A model that was trained on the standing answer would only repeat it.
+    has_odds = card.iteration and card.current is None
+    odds = {r.label: r.probability for r in card.recommendations} if has_odds else {}
     descriptions = {label.name: label.description for label in question.labels}
     return [
         Choice(
@@ -66,7 +68,7 @@ def _parents(names: Iterable[str]) -> list[str]:
 
 def _standing(card: Card, name: str) -> str:
     voters = [person for person, labels in card.votes.items() if name in labels]
-    return ", ".join(voters) or ("current" if name in (card.current or ()) else "")
+    return ", ".join(["current"] * (name in (card.current or ())) + voters)
 
 
 def find(typed: str, names: Sequence[str]) -> list[str]:

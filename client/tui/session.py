@@ -34,12 +34,13 @@ class Session:
         self.overview = overview
         self.prompt = prompt
         self.changed = changed
-        self.transcript = Transcript(name_questions=len(overview.questions) > 1)
+        self.transcript = Transcript(overview)
         self.guard = KeyGuard()
         self.modes: list[Mode] = [Mode(self)]
         self.charts: dict[str, Chart] = {}
         self.chart_is_stale = asyncio.Event()
         self.options = Options({}, {}, ())
+        self.hides_panel = False
         self.connected = True
         self.unconfirmed = False
         """An answer is on its way, and the server has not yet said that it is saved."""

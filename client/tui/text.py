@@ -101,5 +101,5 @@ def answer_words(labels: Sequence[str] | None) -> str:
     return "no answer" if labels is None else ", ".join(labels) or "none of these"
 
 
-def utc(time: str) -> str:
-    return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M:%S} UTC"
+def local_time(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from labelog.client.tui.text import wrap
 from labelog.client.tui.views.entries import draw_entry
-from labelog.server.protocol.replies import Entry
+from labelog.server.protocol.replies import Entry, Overview
 
 KEPT = 300
 
@@ -16,15 +16,17 @@ KEPT = 300
 class Message:
     """An event, or words of labelog's own after a one-character mark."""
 
-    def __init__(self, content: Entry | tuple[Text, Text]) -> None:
+    def __init__(self, content: Entry | tuple[Text, Text], continues: bool) -> None:
         self.content = content
+        self._continues = continues
+        """It answers another question about the item of the message before."""
         self._drawn: tuple[object, list[Text]] = (None, [])
 
-    def draw(self, width: int, name_questions: bool) -> list[Text]:
-        key = (width, name_questions, self.content)
+    def draw(self, width: int, overview: Overview) -> list[Text]:
+        key = (width, self.content)
         if self._drawn[0] != key:
             if isinstance(self.content, Entry):
-                lines = draw_entry(self.content, width, name_questions)
+                lines = draw_entry(self.content, width, overview)[self._continues :]
             else:
                 mark, words = self.content
                 lines = wrap(words, width, first=mark + " ")
@@ -33,12 +35,18 @@ class Message:
 
 
 class Transcript:
-    def __init__(self, name_questions: bool = False) -> None:
-        self._name_questions = name_questions
+    def __init__(self, overview: Overview) -> None:
+        self._overview = overview
         self._messages: deque[Message] = deque(maxlen=KEPT)
 
     def add(self, content: Entry | tuple[Text, Text]) -> None:
-        self._messages.append(Message(content))
+        last = self._messages[-1].content if self._messages else None
+        continues = (
+            isinstance(content, Entry)
+            and isinstance(last, Entry)
+            and content.item_id == last.item_id is not None
+        )
+        self._messages.append(Message(content, continues))
 
     def withdraw(self, seq: int) -> None:
         for message in self._messages:
@@ -50,10 +58,13 @@ class Transcript:
             if isinstance(message.content, Entry) and message.content.item_id in item_ids:
                 message.content = replace(message.content, text="(redacted)")
 
+    def last_height(self, width: int) -> int:
+        return len(self._messages[-1].draw(width, self._overview)) if self._messages else 0
+
     def tail(self, width: int, height: int) -> list[Text]:
         lines: list[Text] = []
         for message in reversed(self._messages):
             if len(lines) >= height:
                 break
-            lines[:0] = message.draw(width, self._name_questions)
+            lines[:0] = message.draw(width, self._overview)
         return lines[max(len(lines) - height, 0) :]

@@ -12,6 +12,7 @@ from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 
 CHART_SECONDS = 0.5
+CURVE_SECONDS = 2.0
 POLL_SECONDS = 1.0
 REFUSED_SECONDS = 3.0
 
@@ -52,8 +53,13 @@ async def listen(session: Session, link: Link) -> None:
 
 
 async def follow_chart(session: Session) -> None:
+    """Fetches the chart after each retrain, and again a little later, when its curve is redone."""
+    retrained = False
     while True:
-        await session.chart_is_stale.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CURVE_SECONDS if retrained else None):
+                await session.chart_is_stale.wait()
+        retrained = session.chart_is_stale.is_set()
         session.chart_is_stale.clear()
         question = session.question.name
         with suppress(LabelogError):  # `listen` tells of a server that refuses this person.

@@ -8,7 +8,6 @@ from textual.widget import Widget
 from labelog.client.tui.dispatch import Dispatcher
 from labelog.client.tui.session import Session
 from labelog.client.tui.text import (
-    ACCENT,
     BAD,
     MUTED,
     NOTICE,
@@ -20,8 +19,6 @@ from labelog.client.tui.text import (
     spread,
 )
 from labelog.client.tui.views.overview import activity_words, draw_sidebar, progress_words
-
-LEAST_CONVERSATION = 3
 
 
 class Canvas(Widget):
@@ -40,7 +37,7 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        lines = self.draw(*self.size) if self.size.area else []
+        lines = self.draw(*self.size) if self.size.area else self.lines
         if lines != self.lines:
             # Most lines only move up, and need not be rendered again.
             self._strips = {
@@ -79,7 +76,9 @@ class Stage(Canvas):
         if mode.fills_the_stage:
             body = mode.body(width, room)
             return [*body, *[line()] * (room - len(body)), *options]
-        asked = [line(), *mode.body(width, max(room - LEAST_CONVERSATION - 1, 2)), *options]
+        # However long the item, the last thing said stays in sight.
+        kept = min(max(mode.transcript.last_height(width), 2), 6)
+        asked = [line(), *mode.body(width, max(room - kept - 1, 2)), *options]
         said = mode.transcript.tail(width, height - len(asked))
         return [*[line()] * height, *said, *asked][-height:]
 
@@ -121,11 +120,6 @@ class Rule(Canvas):
             status = activity_words(self.session.overview.activity)
         end = fit(line(" ", status, (" ──", MUTED)), width) if status else line()
         return [line(("─" * (width - end.cell_len), MUTED), end)]
-
-
-class Caret(Canvas):
-    def draw(self, width: int, height: int) -> list[Text]:
-        return [line(("=" if self.session.prompt.literal else "›", f"bold {ACCENT}"))]
 
 
 class Hints(Canvas):

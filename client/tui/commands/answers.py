@@ -87,7 +87,7 @@ async def review(session: Session, what: str = "mistakes") -> None:
         return session.tell(f"There are no {about}.")
     first = await ReviewCard.fetch(session, found.items, 0)
     session.close_all()
-    session.say(f"Reviewing {about}: {found.total:,}.")
+    session.say(f"Reviewing {about}. Esc ends the review.")
     return session.open(first)
 
 

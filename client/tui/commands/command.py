@@ -47,12 +47,11 @@ class Command:
             typed = typed[word.end() :]
         return done, _unquoted(typed)
 
-    def arguments(self, typed: str) -> list[str]:
+    def arguments(self, typed: str) -> list[str] | None:
+        """None if there are too few or too many."""
         done, last = self.split(typed)
         arguments = [*done, last] if last else done
-        if not self.required <= len(arguments) <= len(self.usage.split()):
-            raise LabelogError(f"Type it like this: {self.signature}")
-        return arguments
+        return arguments if self.required <= len(arguments) <= len(self.usage.split()) else None
 
 
 class Topic:

@@ -1,4 +1,4 @@
-"""Help, and leaving."""
+"""Help, the layout, and leaving."""
 
 from rich.text import Text
 
@@ -49,6 +49,12 @@ def _draw(sections: dict[str, dict[str, str]], width: int) -> list[Text]:
                 lines += wrap(about, width, first=fit((f"  {name}", ACCENT), names, pad=True))
             lines.append(line())
     return lines[:-1]
+
+
+@TOPIC.command("/panel")
+async def panel(session: Session) -> None:
+    """Hide or show the side panel."""
+    session.hides_panel = not session.hides_panel
 
 
 @TOPIC.command("/quit")

@@ -113,14 +113,18 @@ class Menu:
         return True
 
     async def run(self, typed: str) -> None:
-        """A command that fails stays in the prompt, to be put right."""
         session = self._session
         name, _, rest = typed.removeprefix("/").partition(" ")
         command = COMMANDS.get(name)
+        if command and session.may(command.needs) and command.arguments(rest) is None:
+            session.remark = f"Type it like this: {command.signature}"
+            return
+        session.prompt.set()
+        session.mode.retype()
+        session.changed()
         if command is None:
             raise LabelogError(f"There is no command /{name}: /help lists them.")
         if not session.may(command.needs):
             raise LabelogError(f"Only an admin can use /{name}.")
         session.guard.claim()  # Should Enter be held, its repeats answer nothing.
-        await command.handler(session, *command.arguments(rest))
-        session.prompt.set()
+        await command.handler(session, *command.arguments(rest) or ())

@@ -43,20 +43,23 @@ class CardMode(Mode):
         return self.card.item_id
 
     def body(self, width: int, height: int) -> list[Text]:
-        heading = wrap(self._heading(), width)[:2]
+        heading = wrap(self._heading(self.reason), width)[:2]
+        if self.card.test and len(heading) > 1:
+            heading = [fit(self._heading(self.reason.partition(",")[0]), width)]
         return [*heading, *self._item.draw(width, height - len(heading))]
 
-    def _heading(self) -> Text:
+    def _heading(self, reason: str) -> Text:
         card, question = self.card, self._question
         asked = f"{question.name}?" if len(self.overview.questions) > 1 else ""
         scope = "" if question.per == "item" else f"for the whole {question.per}"
         return dotted(
             fit((f"#{card.item_id}", f"bold {ACCENT}"), 24),
+            fit(card.text, 24) if card.image and card.text != card.item_id else "",
             (self.title, NOTICE),
             (asked, "bold"),
             scope,
-            ("test card" if card.test and "test" not in self.reason else "", NOTICE),
-            (self.reason, NOTICE if card.test else MUTED),
+            ("test card" if card.test and "test" not in reason else "", NOTICE),
+            (reason, NOTICE if card.test else MUTED),
         )
 
     def options(self, width: int) -> list[Text]:
@@ -87,8 +90,13 @@ class CardMode(Mode):
         self._picker.narrow("" if is_command else prompt.value)
 
     def scroll(self, pages: float) -> None:
-        if not self._item.scroll(pages):
-            super().scroll(pages)
+        if pages > 0 and self._item.has_more and not self.fills_the_stage:
+            self.fills_the_stage = True  # A long item first gets the whole window.
+        elif not self._item.scroll(pages):
+            if pages < 0 and self.fills_the_stage:
+                self.fills_the_stage = False
+            else:
+                super().scroll(pages)
 
     async def press(self, key: Key) -> bool:
         picker = self._picker

@@ -18,6 +18,7 @@ Previewed = requests.Bulk | requests.Revert | requests.Redact | requests.Combine
 
 
 class Confirm(Mode):
+    fills_the_stage = True
     takes_commands = False
     placeholder = "yes or no"
 

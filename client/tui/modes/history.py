@@ -16,8 +16,8 @@ from labelog.client.tui.text import (
     dotted,
     fit,
     line,
+    local_time,
     table,
-    utc,
     wrap,
 )
 from labelog.client.tui.transcript import Transcript
@@ -43,7 +43,7 @@ def moment_named(typed: str) -> GetMoment:
 class History(Mode):
     takes_commands = False
     banner = "HISTORY · read-only"
-    placeholder = "go to: iteration 12, event 40, or a UTC time such as 2030-01-31 14:00"
+    placeholder = "go to: iteration 12, event 40, or a time such as 2030-01-31 14:00"
 
     def __init__(self, session: "Session", moment: Moment) -> None:
         super().__init__(session)
@@ -51,7 +51,7 @@ class History(Mode):
 
     def _show(self, moment: Moment) -> None:
         self._moment = moment
-        self._transcript = Transcript(name_questions=len(moment.overview.questions) > 1)
+        self._transcript = Transcript(moment.overview)
         for entry in moment.conversation:
             self._transcript.add(entry)
 
@@ -80,7 +80,7 @@ class History(Mode):
         """Who did it and, for an answer, what the card had recommended."""
         moment = self._moment
         entry = next((entry for entry in moment.conversation if entry.seq == moment.seq), None)
-        lines = [fit(dotted((utc(moment.time), MUTED), entry.actor if entry else ""), width)]
+        lines = [fit(dotted((local_time(moment.time), MUTED), entry.actor if entry else ""), width)]
         if entry:
             lines += wrap((entry.reason, MUTED), width)[:1] if entry.reason else []
             rows = [

@@ -17,11 +17,12 @@ class LabelPicker:
         self._may_add = may_add
         self._choices = {choice.label: choice for choice in choices_for(card, question, rows)}
         self.by_key = {c.key: c.label for c in self._choices.values() if c.key}
-        self._rows = min(max(len(self.by_key), rows), max(len(self._choices), 2))
+        # Each key is in sight, unless it is the label itself.
+        keyed = sum(key != label for key, label in self.by_key.items())
+        self._rows = min(max(keyed and len(self.by_key), rows), max(len(self._choices), 2))
         # A proposed answer would let the model mark its own test, or sway a judge.
-        self.proposes = not (card.test or card.votes) and (
-            card.current is not None or bool(card.iteration and card.recommendations)
-        )
+        has_guess = bool(card.iteration and card.recommendations and not card.votes)
+        self.proposes = not card.test and (card.current is not None or has_guess)
         likely = [r.label for r in card.recommendations if r.probability >= 0.5]
         proposed = likely if card.current is None else card.current
         self.ticked = list(proposed) if self.multi_label and self.proposes else []

@@ -72,5 +72,9 @@ class ReviewCard(ChosenCard):
         if at < len(self._matches):
             self.session.modes[-1] = await self.fetch(self.session, self._matches, at)
         else:
-            self.session.close()
+            await self.leave()
             self.session.say(f"That ends the review of {counted(at, 'item')}.")
+
+    async def leave(self) -> None:
+        self.session.close()
+        await self.session.catch_up()  # An undo here put its own card in the queue's place.

@@ -1,5 +1,6 @@
 """Events and found items, as lines of the conversation, of a preview and of an item's history."""
 
+import re
 from collections.abc import Iterable
 
 from rich.text import Text
@@ -14,20 +15,26 @@ from labelog.client.tui.text import (
     dotted,
     fit,
     line,
+    local_time,
     spread,
     table,
-    utc,
     wrap,
 )
 from labelog.client.tui.views.scores import score_words
-from labelog.server.protocol.replies import Change, Difference, Entry, Match, Score
+from labelog.server.protocol.replies import Change, Difference, Entry, Match, Overview, Score
 
 
 def item_line(item_id: str, text: str | None) -> Text:
-    return line(fit((f"#{item_id}", MUTED), 14), " ", " ".join((text or "")[:400].split()))
+    return line(fit((f"#{item_id}", MUTED), 14), " ", snippet(text or ""))
 
 
-def draw_entry(entry: Entry, width: int, name_question: bool = False) -> list[Text]:
+def snippet(text: str) -> str:
+    """The start of a text, on one line. A table's row loses its JSON punctuation."""
+    start = " ".join(text[:400].split())
+    return re.sub(r'^\{|"|\}$', "", start) if re.match(r'\{"[^"]*": ', start) else start
+
+
+def draw_entry(entry: Entry, width: int, overview: Overview) -> list[Text]:
     """What was asked on the left, and the reply on the right, as in a chat."""
     if entry.item_id is None:
         words = (entry.summary, "dim strike" if entry.withdrawn else MUTED)
@@ -38,10 +45,14 @@ def draw_entry(entry: Entry, width: int, name_question: bool = False) -> list[Te
     elif entry.labels is None:
         reply = line((words_said, MUTED), (" –", MUTED))
     else:
-        reply = line((words_said, GOOD), (" ✓", GOOD))
-    if name_question and entry.question:
+        reply = line(fit((words_said, GOOD), width - 2), (" ✓", GOOD))
+    if len(overview.questions) > 1 and entry.question:
         reply = line((f"{entry.question}: ", MUTED), reply)
-    return [fit(line("  ", item_line(entry.item_id, entry.text)), width), spread("", reply, width)]
+    if entry.actor != overview.you:
+        reply = dotted((entry.actor, MUTED), reply)
+    asked = fit(item_line(entry.item_id, entry.text), width)
+    asked.stylize(MUTED)  # Only the card in hand is at full strength.
+    return [asked, spread("", reply, width)]
 
 
 def match_row(match: Match, width: int) -> Text:
@@ -53,7 +64,7 @@ def match_row(match: Match, width: int) -> Text:
 def draw_blame(entries: Iterable[Entry], width: int) -> list[Text]:
     lines = []
     for entry in entries:
-        when = dotted((utc(entry.time), MUTED), (f"event {entry.seq}", MUTED))
+        when = dotted((local_time(entry.time), MUTED), (f"event {entry.seq}", MUTED))
         withdrawn = ("  (withdrawn later)" if entry.withdrawn else "", NOTICE)
         lines.append(spread(line(("● ", ACCENT), (entry.actor, STRONG)), when, width))
         lines += wrap(line(entry.summary, withdrawn), width, first="  ")

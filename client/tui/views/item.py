@@ -12,7 +12,6 @@ from labelog.client.tui.text import ACCENT, BAD, MUTED, dotted, fit, line, table
 from labelog.server.protocol.replies import Card
 
 EDGE = ("┃ ", ACCENT)
-CONTEXT_TURNS = 4
 LARGEST_IMAGE = (64, 40)
 """In pixels: one to a column, two to a row."""
 
@@ -22,70 +21,75 @@ class ItemView:
 
     def __init__(self, card: Card, kind: str) -> None:
         self._card, self._kind = card, kind
-        self._top = 0
+        self._start = 0
+        """The first line on screen, counted from the item's first. The context comes before."""
         self._page = 1
-        self._has_more = False
+        self.has_earlier = self.has_more = False
         self._drawn: tuple[object, list[Text]] = (None, [])
 
     def scroll(self, pages: float) -> bool:
         """False if there is no more that way."""
-        if not (self._has_more if pages > 0 else self._top):
+        if not (self.has_more if pages > 0 else self.has_earlier):
             return False
-        self._top = max(self._top + (round(pages * self._page) or (1 if pages > 0 else -1)), 0)
+        self._start += round(pages * self._page) or (1 if pages > 0 else -1)
         return True
 
     def draw(self, width: int, height: int) -> list[Text]:
-        key = (width, height, self._top)
-        if self._drawn[0] != key:
-            self._drawn = (key, self._window(width, max(height, 2)))
+        if self._drawn[0] != (width, height, self._start):
+            lines = self._window(width, max(height, 2))
+            self._drawn = ((width, height, self._start), lines)
         return self._drawn[1]
 
     def _window(self, width: int, height: int) -> list[Text]:
-        lines = list(islice(self._lines(width, height), self._top + height + 1))
-        self._page = max(height - 2, 1)
+        context = self._context(width)
+        lines = context + list(islice(self._lines(width, height), max(self._start, 0) + height + 1))
         if len(lines) <= height:
-            self._top, self._has_more = 0, False
-            # The item comes first: its context gets the room that is left.
-            notes = self._highlight_notes(width)[: height - len(lines)]
-            return [*self._context(width, height - len(lines) - len(notes)), *lines, *notes]
-        self._top = min(self._top, len(lines) - height + 1)
-        self._has_more = len(lines) > self._top + height - 1
-        ways = dotted(
-            ("↑ pgup" if self._top else "", ACCENT),
-            ("↓ pgdn for more", ACCENT) if self._has_more else ("the end", MUTED),
-        )
-        return [*lines[self._top : self._top + height - 1], line(EDGE, ways)]
+            self.has_earlier = self.has_more = False
+            return [*lines, *self._highlight_notes(width)][:height]
+        rows = height - 1
+        top = min(max(len(context) + self._start, 0), len(lines) - rows)
+        self._start, self._page = top - len(context), max(rows - 1, 1)
+        self.has_earlier, self.has_more = top > 0, top + rows < len(lines)
+        shown = lines[top : top + rows]
+        if self.has_more:
+            return [*shown, line(EDGE, ("↓ pgdn for more", ACCENT))]
+        return [line(("↑ pgup for what came before", MUTED)), *shown]
 
     def _lines(self, width: int, height: int) -> Iterable[Text]:
         if self._card.image:
-            name = fit((self._card.text, MUTED), width - 2)
-            lines = [*draw_image(self._card.image, width - 2, height - 1), name]
+            lines = draw_image(self._card.image, width - 2, height)
         elif self._kind == "table" and self._card.text.startswith("{"):
             lines = draw_record(json.loads(self._card.text), width - 2)
         else:
-            return self._paragraphs(width, self._top + height + 1)
+            return self._paragraphs(width, max(self._start, 0) + height + 1)
         return (line(EDGE, text) for text in lines)
 
     def _paragraphs(self, width: int, rows: int) -> Iterable[Text]:
         words = "|".join(map(re.escape, sorted(self._card.highlights, key=len, reverse=True)))
-        for paragraph in re.sub(r"\n\s*\n", "\n\n", self._card.text.strip()).splitlines():
+        for paragraph in _reflowed(self._card.text):
             # Twice what the rows can hold, since some characters take no room.
-            text = line(re.sub(r"\s{5,}", "    ", paragraph)[: 2 * width * rows])
+            text = line(paragraph[: 2 * width * rows])
             if words:
-                text.highlight_regex(rf"(?i)(?<![a-z0-9])(?:{words})(?![a-z0-9])", "bold underline")
+                text.highlight_regex(rf"(?i)(?<!\w)(?:{words})(?!\w)", "bold underline")
             yield from wrap(text, width, first=EDGE, rest=EDGE)
 
     def _highlight_notes(self, width: int) -> list[Text]:
         notes = [(f"{word} → {label}", MUTED) for word, label in self._card.highlights.items()]
         return [fit(line("  ", dotted(*notes)), width)] if notes else []
 
-    def _context(self, width: int, height: int) -> list[Text]:
-        lines = [
+    def _context(self, width: int) -> list[Text]:
+        return [
             text
-            for turn in self._card.context[-CONTEXT_TURNS:]
-            for text in wrap((turn[:1000], MUTED), width, ("│ – ", MUTED), ("│   ", MUTED))
+            for turn in self._card.context
+            for text in wrap((turn[:2000], MUTED), width, ("│ – ", MUTED), ("│   ", MUTED))
         ]
-        return lines[max(len(lines) - height, 0) :]
+
+
+def _reflowed(text: str) -> list[str]:
+    """Its paragraphs, without long gaps, and with the lines that an email broke joined again."""
+    text = re.sub(r"[^\S\n]{5,}", "    ", text.strip())
+    text = re.sub(r"\n\s*\n", "\n\n", text)
+    return re.sub(r"\n(?<=[^\n]{50}\n)(?=[a-z])", " ", text).split("\n")
 
 
 def draw_record(record: dict[str, object], width: int) -> list[Text]:

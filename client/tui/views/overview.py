@@ -58,18 +58,18 @@ def _score(question: QuestionView, width: int) -> list[Text]:
     best = scores.headline(score)
     if best is None:
         return [line(scores.TOO_FEW), line((f"{test_items} so far", MUTED))]
-    return [
-        spread(best[0], scores.interval(best[1], STRONG), width),
-        line((f"on {test_items}", MUTED)),
-    ]
+    figure = spread(best[0], scores.interval(best[1], STRONG), width)
+    return [figure, line((f"on {test_items}", MUTED))]
 
 
 def _chart(chart: Chart | None, width: int, height: int) -> list[Text]:
-    curve = scores.draw_chart(chart, width, height) if chart else []
-    if not (chart and curve):
+    if chart is None:
+        return [line()] * height
+    if not (curve := scores.draw_chart(chart, width, height)):
         return wrap(("A chart appears here after a few answers.", MUTED), width)
-    title = spread((scores.chart_title(chart), MUTED), f"{chart.points[-1].value:.2f}", width)
-    return [title, *curve, *(wrap((chart.outlook, MUTED), width)[:4] if chart.outlook else [])]
+    if chart.measure == scores.FIRST_GUESS:
+        return [spread(scores.chart_title(chart), f"{chart.points[-1].value:.2f}", width), *curve]
+    return [*curve, *(wrap((chart.outlook, MUTED), width) if chart.outlook else [])]
 
 
 def _counts(question: QuestionView, width: int, height: int) -> list[Text]:

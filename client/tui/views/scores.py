@@ -49,9 +49,7 @@ def interval(estimate: Estimate | None, style: str = "") -> Text:
 
 
 def chart_title(chart: Chart) -> str:
-    return (
-        "first guess matched you" if chart.measure == FIRST_GUESS else measure_name(chart.measure)
-    )
+    return "first guess matched" if chart.measure == FIRST_GUESS else measure_name(chart.measure)
 
 
 def draw_chart(chart: Chart, width: int, height: int, band: bool = False) -> list[Text]:
@@ -66,7 +64,7 @@ def draw_chart(chart: Chart, width: int, height: int, band: bool = False) -> lis
 def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
     score = detail.score
     basis = f"trained on {counted(score.trained_on, 'label')}"
-    basis += f", scored on {counted(score.test_items, 'test item')} that it never saw."
+    basis += f", scored on {counted(score.test_items, 'test item')}."
     lines = [*wrap(f"Iteration {score.iteration}: {basis}", width), line()]
     if score.enough:
         measures = [(measure_name(k), interval(e, STRONG)) for k, e in score.measures.items()]
@@ -74,7 +72,10 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
     else:
         lines += wrap(f"There are {TOO_FEW} for a score to mean anything.", width)
     if curve := draw_chart(chart, min(width, 90), 10, band=True):
-        title = line((chart_title(chart), STRONG), (" by labels given; dots: the interval", MUTED))
+        about = (
+            "your latest answers" if chart.measure == FIRST_GUESS else "with its interval dotted"
+        )
+        title = line((chart_title(chart), STRONG), (f" {about}", MUTED))
         lines += [line(), fit(title, width), *curve]
     if chart.outlook:
         lines += wrap(chart.outlook, width)
@@ -99,7 +100,8 @@ def draw_confusions(detail: ScoreDetail, width: int) -> list[Text]:
     most = max(confusion.count for confusion in detail.confusions)
     rows: list[tuple[Part, ...]] = [(("answered as", STRONG), ("the model said", STRONG), "", "")]
     rows += [
-        (c.label, c.mistaken_for, f"{c.count}", bar(c.count / most, 10)) for c in detail.confusions
+        (c.label, c.mistaken_for, f"{c.count}", bar(c.count / max(most, 10), 10))
+        for c in detail.confusions
     ]
     return [*_matrix(detail, width), *table(rows, width, align="<<>")]
 
