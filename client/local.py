@@ -15,8 +15,8 @@ from labelog.client.connection import Address, Client, connect
 from labelog.errors import LabelogError
 from labelog.server import owner
 from labelog.server.protocol.requests import Reply, Request
+from labelog.store.locking import ProjectBusyError
 
-_BUSY = 75  # ProjectBusyError's exit code; importing that would load the whole store.
 _BUSY_PATIENCE = 20.0
 
 
@@ -110,7 +110,7 @@ class LocalServer:
             if line := output.readline():
                 address: dict[str, Any] = json.loads(line)
                 return address
-        if self._process.wait() in (_BUSY, -9) and time.monotonic() < deadline:
+        if self._process.wait() in (ProjectBusyError.exit_code, -9) and time.monotonic() < deadline:
             return None
         said = log.read_text(errors="replace").strip().splitlines() or [f"See {log}."]
         raise LabelogError(said[-1].removeprefix("Error: "))

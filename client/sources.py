@@ -18,8 +18,9 @@ from labelog.server.importing.plan import QuestionPlan, read_questions
 from labelog.server.importing.rows import chunks
 from labelog.server.protocol.replies import ImportSummary
 from labelog.store.events import SourceRead
+from labelog.store.locking import ProjectBusyError
 from labelog.store.reader import Reader
-from labelog.store.writer import ProjectBusyError, Writer
+from labelog.store.writer import Writer
 
 
 def question_plans(

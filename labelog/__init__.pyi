@@ -28,3 +28,4 @@ from .server.model_file import LoadedModel as LoadedModel
 from .server.model_file import load_model as load_model
 from .server.project import Project as Project
 from .server.project import open as open
+from .server.recorder import record as record

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from labelog.errors import LabelogError
 from labelog.store import codec, events, projection
+from labelog.store.locking import write_lock
 from labelog.store.reader import Reader, explain
 from labelog.store.writer import Writer, create_file
 
@@ -16,26 +17,32 @@ from labelog.store.writer import Writer, create_file
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Gives a path to build a project at, and moves it to `path` if all goes well."""
-    for taken in (path, path.with_name(path.name + "-wal")):
-        if os.path.lexists(taken):
-            raise LabelogError(f"{taken} exists, and is never overwritten: choose another name.")
     if not os.access(path.parent, os.W_OK):
         raise LabelogError(f"The folder {path.parent} is missing or read-only: choose another.")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    try:
-        yield draft
-        # Unlike a rename, a link fails if someone else took the name meanwhile.
-        try:
-            path.hardlink_to(draft)
-        except FileExistsError:
-            raise LabelogError(f"{path} was just made by another process: try again.") from None
-        except OSError:
-            draft.rename(path)  # FAT and some shared folders have no links.
-    except sqlite3.Error as error:
-        raise explain(error, path) from error
-    finally:
+    draft = path.with_name(f".{path.name}.part")
+
+    def refuse_existing() -> None:
+        for taken in (path, path.with_name(path.name + "-wal")):
+            if os.path.lexists(taken):
+                raise LabelogError(f"{taken} exists, and is never overwritten: choose a new name.")
+
+    def remove_draft() -> None:
         for suffix in ("", "-wal", "-shm", "-journal"):
             draft.with_name(draft.name + suffix).unlink(missing_ok=True)
+
+    refuse_existing()
+    with write_lock(path):
+        remove_draft()  # One that a crash left.
+        try:
+            yield draft
+            if draft.with_name(draft.name + "-wal").exists():
+                raise LabelogError(f"The disk is full, so {path} was not made: free some space.")
+            refuse_existing()
+            draft.rename(path)
+        except sqlite3.Error as error:
+            raise explain(error, path) from error
+        finally:
+            remove_draft()
 
 
 def backup(reader: Reader, path: Path) -> None:

@@ -18,6 +18,7 @@ from labelog.store.vectors import Vectors
 APPLICATION_ID = int.from_bytes(b"LBLG")
 FORMAT_VERSION = 1
 LAST = 2**62
+_DAMAGED = "{} is damaged or cut short: copy it again, or use a backup."
 
 
 class Reader:
@@ -128,6 +129,10 @@ class Reader:
         )
 
 
+def schema() -> str:
+    return Path(__file__).with_name("schema.sql").read_text("utf-8")
+
+
 def is_project(path: Path) -> bool:
     # Closing a plain handle on a database would drop this process's SQLite locks on it.
     try:
@@ -140,6 +145,8 @@ def is_project(path: Path) -> bool:
 def connect(path: Path, mode: str) -> Database:
     if not path.is_file():
         raise LabelogError(f"There is no project at {path}: check the name, or `labelog init` it.")
+    if path.with_name(path.name + "-journal").exists():
+        mode = "rw"  # A crash came while the journal mode changed, and SQLite must roll that back.
     try:
         connection = sqlite3.connect(
             f"{path.as_uri()}?mode={mode}", uri=True, timeout=10, check_same_thread=False
@@ -162,6 +169,10 @@ def _check_format(db: Database, path: Path) -> None:
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if ours and version <= FORMAT_VERSION:
             db.execute("SELECT 1 FROM events LIMIT 1").fetchall()
+            # SQLite notices missing pages, but not a last page that is only partly there.
+            page = db.execute("PRAGMA page_size").fetchone()[0]
+            if path.stat().st_size % page and not path.with_name(path.name + "-wal").exists():
+                raise LabelogError(_DAMAGED.format(path.name))
     except sqlite3.Error as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
             raise explain(error, path) from error
@@ -177,12 +188,11 @@ def _check_format(db: Database, path: Path) -> None:
 
 def explain(error: sqlite3.Error, path: Path | None = None) -> LabelogError:
     name = path.name if path else "The project"
-    damaged = f"{name} is damaged or cut short: copy it again, or use a backup."
     read_only = f"{name} or its folder is read-only: copy it to where you can write."
     causes = {
         sqlite3.SQLITE_FULL: "The disk is full, so that was not saved: free some space.",
         sqlite3.SQLITE_IOERR: "The disk refused a write or read: check that it has space left.",
-        sqlite3.SQLITE_CORRUPT: damaged,
+        sqlite3.SQLITE_CORRUPT: _DAMAGED.format(name),
         sqlite3.SQLITE_READONLY: read_only,
         sqlite3.SQLITE_CANTOPEN: read_only,
         sqlite3.SQLITE_BUSY: f"Another program holds {name} locked: close it, and try again.",

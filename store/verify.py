@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any, NamedTuple
+
+from sqlite_utils import Database
 
 from labelog.errors import LabelogError
 from labelog.store import codec, events, fold, items, projection, snapshots
-from labelog.store.reader import Reader
+from labelog.store.reader import Reader, schema
 from labelog.store.state import State
 
 
@@ -42,6 +45,7 @@ def verify(
         last = _check_chain(reader, head)
         if (fault := reader.scalar("PRAGMA integrity_check(1)")) != "ok":
             raise VerificationError(f"SQLite finds the file damaged ({fault}): use a backup.")
+        _check_views(reader)
         state = _Contents(reader).check(last, progress)
     return Verified(state.seq, state.size, len(state.redacted), state.hash.hex(), state.recovered)
 
@@ -63,6 +67,16 @@ def _check_chain(reader: Reader, noted: str | None) -> int:
             f"No event has the hash {noted}: the log was cut or rewritten since that was noted."
         )
     return last
+
+
+def _check_views(reader: Reader) -> None:
+    """An auditor who reads with plain SQL relies on these."""
+    with closing(Database(memory=True, execute_plugins=False)) as fresh:
+        fresh.executescript(schema())
+        for view in fresh.views:
+            stored = reader.scalar("SELECT sql FROM sqlite_master WHERE name = ?", view.name)
+            if stored != view.schema:
+                raise VerificationError(f"The view {view.name} is not the one that labelog made.")
 
 
 class _Contents:

@@ -4,31 +4,24 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import msgpack
-from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
 from labelog.errors import LabelogError
 from labelog.store import codec, events, fold, projection, snapshots
 from labelog.store.events import Event, Logged
 from labelog.store.items import Item, digest
-from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain
+from labelog.store.locking import write_lock
+from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain, schema
 
 SNAPSHOT_SPACING = 25_000
 """Snapshots that are kept lie about this many events apart; a newest one moves along."""
 _WAL_KEPT = 2**24
-
-
-class ProjectBusyError(LabelogError):
-    """Another process holds the write lock."""
-
-    exit_code = 75
 
 
 def create_file(path: Path) -> None:
@@ -36,16 +29,12 @@ def create_file(path: Path) -> None:
         Database(connection, execute_plugins=False).executescript(
             f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
             f"PRAGMA user_version = {FORMAT_VERSION};"
-            f"{files(__package__).joinpath('schema.sql').read_text('utf-8')} COMMIT;"
+            f"{schema()} COMMIT;"
         )
 
 
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def lock_path(project: Path) -> Path:
-    return project.with_name(project.name + "-lock")
 
 
 class Writer(Reader):
@@ -58,23 +47,16 @@ class Writer(Reader):
         super().__init__(path)
         self.lock = threading.RLock()
         self.listeners: list[Callable[[Sequence[Logged]], None]] = []
-        self._file_lock = FileLock(lock_path(self.path), thread_local=False)
-        try:
+        with ExitStack() as stack:
+            stack.callback(self.db.close)
+            if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+                raise LabelogError(f"{self.path.name} or its folder is read-only: work on a copy.")
+            stack.enter_context(write_lock(self.path))
+            stack.callback(self.db.close)  # The next writer must find the file closed.
             self._open(recover_as)
-        except BaseException:
-            self._release()
-            raise
+            self._resources = stack.pop_all()
 
     def _open(self, recover_as: str | None) -> None:
-        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
-            raise LabelogError(f"{self.path.name} or its folder is read-only: work on a copy.")
-        try:
-            self._file_lock.acquire(blocking=False)
-        except Timeout:
-            raise ProjectBusyError(
-                f"Another labelog process is writing to {self.path.name}: "
-                "join it with `labelog label`, or stop it first."
-            ) from None
         if (warning := self.parted()) and not recover_as:
             raise LabelogError(warning)
         if recover_as:
@@ -225,15 +207,7 @@ class Writer(Reader):
                 self.db.execute("PRAGMA busy_timeout = 200")
                 self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
                 self.db.execute("PRAGMA journal_mode = DELETE").fetchall()
-            self._release()
-
-    def _release(self) -> None:
-        self.db.close()
-        if self._file_lock.is_locked:
-            # The lock is checked against the file's name when taken, so this can't split it.
-            with suppress(OSError):
-                lock_path(self.path).unlink()
-            self._file_lock.release()
+            self._resources.close()
 
     def _insert(self, actor: str, new: Sequence[Event], key: str | None) -> list[Logged]:
         seq, head, items = self.live.seq, self.live.hash, self.live.size

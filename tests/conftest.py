@@ -17,6 +17,12 @@ from labelog.client.cli import cli as command_line
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=12, help="how many the crash test deals out")
+    parser.addoption("--kill-seed", type=int, default=0)
+
+
 TOPICS = {
     "billing": "invoice charged refund payment receipt price card",
     "shipping": "parcel delivery courier tracking arrived late address",

@@ -57,8 +57,6 @@ def create_project(
                 *setting_events(writer, writer.live, setup.selector, setup.model, encoder),
             )
             name = encoder_name(writer.live.features.spec)
-        if draft.with_name(draft.name + "-wal").exists():
-            raise LabelogError("The disk is full, so no project was made: free some space.")
     line = f"Encoder: {name}." if name else "No encoder: the model works on word features."
     return replace(summary, lines=(*summary.lines, line))
 

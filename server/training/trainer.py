@@ -87,13 +87,13 @@ class Trainer:
 
     def deals(self, rows: list[int]) -> tuple[Deal, ...]:
         examples = self.examples[np.array(rows, np.int64)]
-        rankings = [
-            _rankings(question, learner.predict_proba(examples))
+        ranked = [
+            rankings(question, learner.predict_proba(examples))
             for question, learner in zip(self.state.questions, self.learners, strict=False)
         ]
         return tuple(
             Deal(row, self._reason(row), ranking)
-            for row, ranking in zip(rows, zip(*rankings, strict=True), strict=True)
+            for row, ranking in zip(rows, zip(*ranked, strict=True), strict=True)
         )
 
     def _reason(self, row: int) -> str:
@@ -128,7 +128,7 @@ def libraries() -> dict[str, str]:
     return {name: version(name) for name in ("labelog", "numpy", "scipy", "scikit-learn")}
 
 
-def _rankings(question: Question, probabilities: Floats) -> list[Ranking]:
+def rankings(question: Question, probabilities: Floats) -> list[Ranking]:
     ids = np.array([label.id for label in question.labels.live], np.int64)
     best = np.argsort(-probabilities, axis=1, kind="stable")[:, :RECOMMENDATIONS]
     values = np.take_along_axis(probabilities, best, axis=1).astype(float).round(4)

@@ -1,0 +1,189 @@
+"""One self-contained HTML page on a project: progress, scores, people and corrections."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
+
+import numpy as np
+
+from labelog.server.audit.markup import bar, curve, table, tag
+from labelog.server.audit.votes import agreement_of, votes_of
+from labelog.server.entries import counted, snippet
+from labelog.server.overview import FIRST_GUESS_WINDOW, guesses, recorded_chart
+from labelog.store.answers import NONE, Source
+from labelog.store.question import Question
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+_LISTED = 25
+
+
+def render_report(reader: Reader) -> str:
+    state, name = reader.state(), reader.path.name
+    counts = state.tally.counts() | {"iterations": state.iteration}
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag(
+            "meta",
+            http_equiv="Content-Security-Policy",
+            content="default-src 'none'; style-src 'unsafe-inline'",
+        ),
+        tag("title", name),
+        tag("style", files(__package__).joinpath("report.css").read_text("utf-8")),
+    )
+    body = tag(
+        "body",
+        tag("h1", name),
+        tag("p", f"As of event {state.seq:,}, at {state.time[:16].replace('T', ' ')} UTC"),
+        tag("dl", *(tag("div", tag("dt", k), tag("dd", f"{n:,}")) for k, n in counts.items())),
+        *(part for question in state.questions for part in _question(reader, state, question)),
+        tag("h2", "Head hash"),
+        tag("p", tag("code", state.hash.hex())),
+        tag(
+            "p", "`labelog verify --head` with this hash shows that nothing up to here has changed."
+        ),
+    )
+    page = tag("html", head, body, lang="en")
+    return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
+
+
+def _question(reader: Reader, state: State, question: Question) -> Iterator[Element]:
+    yield tag("h2", f"Question: {question.asked.name}")
+    yield from _learning_curve(reader, state, question)
+    counts = question.label_counts()
+    ranked = sorted(zip(counts, question.labels.live, strict=True), key=lambda pair: -pair[0])
+    yield tag("h3", "Labels")
+    most = max([*counts, 1])
+    yield table(("Label", "Answers", ""), ((x.name, f"{n:,}", bar(n / most)) for n, x in ranked))
+    corrections = _corrections(question)
+    yield tag("h3", "People")
+    yield table(
+        (
+            "Person",
+            "Answers",
+            "Skips",
+            "Withdrawn",
+            "Corrected",
+            "Median time",
+            "Accepted",
+            "Agrees",
+        ),
+        _people(state, question, corrections),
+    )
+    yield tag(
+        "p",
+        "Accepted is the share of answers that took the model's first recommendation. Agrees is "
+        "the share of other people's votes on the same items that match theirs.",
+    )
+    yield from _agreement(state, question)
+    yield tag("h3", "Corrections")
+    yield tag("p", f"{counted(len(corrections), 'answer')} replaced by a different one.")
+    if corrections:
+        people = list(state.people)
+        yield table(
+            ("Item", "Text", "From", "To", "By"),
+            (
+                (
+                    (item := reader.items[new.row]).id,
+                    snippet(item.text),
+                    ", ".join(question.names(old) or ()),
+                    ", ".join(question.names(new) or ()),
+                    people[new.person] or "import",
+                )
+                for old, new in corrections[: -_LISTED - 1 : -1]
+            ),
+        )
+
+
+def _learning_curve(reader: Reader, state: State, question: Question) -> Iterator[Element]:
+    chart = recorded_chart(reader, state, question)
+    yield tag("h3", "Learning curve")
+    if chart.measure == "first guess":
+        about = f"Too few test items for a score yet ({chart.test_items})."
+        if chart.points:
+            about += (
+                " The line shows how often the model's first guess matched the answer, over the "
+                f"last {FIRST_GUESS_WINDOW} answers."
+            )
+    else:
+        last, measure = chart.points[-1], chart.measure.replace("_f1", "-F1").capitalize()
+        about = (
+            f"{measure} by labels trained on, as each retrain recorded it, with its 95% interval. "
+            f"It ends at {last.value:.2f} ({last.low:.2f} to {last.high:.2f}); there are "
+            f"{chart.test_items:,} test items now."
+        )
+    yield tag("p", about)
+    if len(chart.points) > 1:
+        yield curve(chart.points, about)
+
+
+def _corrections(question: Question) -> list[tuple[Any, Any]]:
+    """Pairs of an answer and the one that replaced it: its author's next, or an admin's."""
+    table, pairs = question.answers.table, []
+    later = (table["previous"] != NONE) & (table["choice"] != NONE) & ~table["withdrawn"]
+    for index in np.flatnonzero(later).tolist():
+        new = question.answers[index]
+        earlier = (old for at, old in question.answers.on(new.row) if at < index)
+        own = (x for x in earlier if new.source == Source.ADJUDICATION or x.person == new.person)
+        old = next((x for x in own if x.choice != NONE and not x.withdrawn), None)
+        if old and question.names(old) != question.names(new):
+            pairs.append((old, new))
+    return pairs
+
+
+def _people(
+    state: State, question: Question, corrections: list[tuple[Any, Any]]
+) -> Iterator[tuple[str, ...]]:
+    table, (guessed, accepted) = question.answers.table, guesses(question)
+    row, voter, label, choices = votes_of(question)
+    _, camp, camp_size = np.unique(row * len(choices) + label, False, True, True)
+    with_them, others = camp_size[camp] - 1, np.bincount(row)[row] - 1
+    for name, person in state.people.items():
+        if not len(own := table[table["person"] == person]):
+            continue
+        standing = own[~own["withdrawn"]]
+        seconds = standing["seconds"][standing["seconds"] > 0]
+        took, theirs = accepted[guessed["person"] == person], voter == person
+        yield (
+            name or "import",
+            f"{(standing['choice'] != NONE).sum():,}",
+            f"{(standing['choice'] == NONE).sum():,}",
+            f"{own['withdrawn'].sum():,}",
+            f"{sum(old.person == person for old, _ in corrections):,}",
+            f"{np.median(seconds):.1f} s" if len(seconds) else "–",
+            _share(took.sum(), len(took)),
+            _share(with_them[theirs].sum(), others[theirs].sum()),
+        )
+
+
+def _agreement(state: State, question: Question) -> Iterator[Element]:
+    found = agreement_of(state, question)
+    yield tag("h3", "Agreement")
+    if found["alpha"] is None:
+        yield tag("p", "Too few items have answers from several people.")
+        return
+    basis = counted(found["items"], "item")
+    yield tag("p", f"Krippendorff's alpha is {found['alpha']:.3f}, on {basis} with several votes.")
+    pairs = sorted(found["pairs"], key=lambda pair: -pair["items"])[:_LISTED]
+    yield table(
+        ("People", "Items", "Same answer", "Cohen's kappa"),
+        (
+            (
+                " and ".join(pair["people"]),
+                f"{pair['items']:,}",
+                f"{pair['agreement']:.0%}",
+                "–" if pair["kappa"] is None else f"{pair['kappa']:.2f}",
+            )
+            for pair in pairs
+        ),
+    )
+    if confused := found["confused"][:_LISTED]:
+        rows = ((" and ".join(pair["labels"]), f"{pair['items']:,}") for pair in confused)
+        yield table(("Labels that people confuse", "Items"), rows)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "–"
