@@ -1,6 +1,5 @@
 """`labelog compare`: which model suits these answers."""
 
-import json
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import product
@@ -9,8 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from labelog.client.commands import common
 from labelog.client.commands.read_options import read_options
 from labelog.client.commands.simulate import encoded
+from labelog.client.output import say, show_json
 from labelog.client.progress import progress_bar
 from labelog.errors import LabelogError
 from labelog.server.formats.records import ReadOptions
@@ -19,11 +20,10 @@ if TYPE_CHECKING:
     from labelog.server.learning.comparison import Comparison
 
 NETWORKS = ("word-average", "convolution", "lstm", "gru", "rnn")
-_FILE = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("source", metavar="FILE|PROJECT", type=_FILE)
+@click.argument("source", metavar="FILE|PROJECT", type=common.FILE)
 @click.option(
     "--model",
     "models",
@@ -31,11 +31,11 @@ _FILE = click.Path(path_type=Path)
     multiple=True,
     help="A model to try; repeat it.  [default: default, logistic, and with torch the networks]",
 )
-@click.option("--test", type=_FILE, help="Score on this file, in place of a fifth of FILE.")
+@click.option("--test", type=common.FILE, help="Score on this file, in place of a fifth of FILE.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="For the split and models.")
 @click.option("--encoder", metavar="NAME|none", help="A hub name or a folder.")
 @click.option("--mask", metavar="patterns|names", help="Replace entities with placeholders.")
-@click.option("--plot", type=_FILE, help="Also draw to this .png, .svg or .pdf file.")
+@click.option("--plot", type=common.FILE, help="Also draw to this .png, .svg or .pdf file.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line per question and model.")
 @read_options
@@ -64,8 +64,7 @@ def compare(
     from labelog.server.learning.workers import ordered_map
     from labelog.store.reader import is_project
 
-    for name in models:  # A misspelled name should fail before minutes of encoding.
-        registry.allow(name)
+    for name in common.allow(*models):  # A misspelled name should fail before minutes of encoding.
         registry.make_model(name)
     if plot is not None:
         new_figure(plot)
@@ -83,7 +82,7 @@ def compare(
             results[trial] = result
             progress(len(results), len(trials))
             if as_json:
-                click.echo(json.dumps(json_row(comparison, trial, result)))
+                show_json(json_row(comparison, trial, result))
     if not as_json:
         print_report(comparison, results)
     if plot is not None:
@@ -125,19 +124,15 @@ def _of_file(
 
 
 def _of_project(path: Path, seed: int) -> "Comparison":
-    from labelog.server.draws import Draws
     from labelog.server.learning.comparison import Comparison
-    from labelog.server.training.datasets import make_dataset, plan_features
-    from labelog.server.training.examples import StoredExamples
-    from labelog.store.reader import Reader
+    from labelog.server.training.whole import WholeProject
 
-    with Reader(path) as reader:
-        state = reader.state()
-        draws = Draws(state)
-        encoder, pool = plan_features(state, draws)
-        examples = StoredExamples(reader, state, encoder)
-        datasets = {
-            question.asked.name: make_dataset(state, draws, question, examples, pool, scored=False)
-            for question in state.questions
-        }
-        return Comparison(datasets, draws.groups.astype(int), seed)
+    with common.reading(path) as reader, progress_bar("Encoding") as progress:
+        whole = WholeProject(reader, reader.state(), progress)
+        answered = [question for question in whole.state.questions if len(question.settling())]
+        if not answered:
+            raise LabelogError(f"{path} has no answers yet: label some items first.")
+        datasets = {each.asked.name: whole.dataset(each, fold_under=None) for each in answered}
+        comparison = Comparison(datasets, whole.draws.groups.astype(int), seed)
+    say(*whole.notes)
+    return comparison

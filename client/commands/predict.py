@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from labelog.client.commands.read_options import read_options
+from labelog.client.output import say, show
 from labelog.client.progress import progress_bar
-from labelog.client.safe_text import printable
 from labelog.server.formats.records import ReadOptions
 
 
@@ -39,7 +39,7 @@ def predict(
 
     loaded = load_model(model)
     if file is None:
-        click.echo(printable(str(loaded)))
+        show(*str(loaded).splitlines())
         return
     if cluster is None:
         with progress_bar("Loading the encoder") as progress:
@@ -48,5 +48,4 @@ def predict(
         written = predict_file(
             loaded, file, out, options, out_format, progress, cluster, protected=[model]
         )
-    for line in (*written.notes, f"Predicted {written.rows:,} rows."):
-        click.echo(printable(line), err=True)
+    say(*written.notes, f"Predicted {written.rows:,} rows.")

@@ -23,9 +23,9 @@ class Family(NamedTuple):
 FAMILIES = {
     "default": Family(
         lambda model, _: model.to_arrays(),
-        lambda arrays: DefaultModel.from_arrays(arrays),
-        "the encoder's vectors of a bounded number of items, which tell roughly what each is "
-        "about, and weights for those and for words that are in several items",
+        DefaultModel.from_arrays,
+        "blends of similar items' vectors, which tell roughly what those are about, hashes of "
+        "words that are in several items, and weights for both",
     ),
     "network": Family(
         lambda model, _: model.to_arrays(),
