@@ -1,0 +1,1 @@
+"""The parts of the default model. docs/learner.md explains how they fit together."""

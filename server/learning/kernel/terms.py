@@ -1,0 +1,85 @@
+"""Word features: TF-IDF over word stems, punctuation and their pairs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction import FeatureHasher
+
+from labelog.server.learning.examples import Floats, Indices
+
+MAX_CHARACTERS = 3000
+MAX_TERMS = 30_000
+SMALL_POOL = 1000
+# A word's first six letters are a stem in any language. In scripts without spaces (Thai, kana,
+# Chinese) each character is a token.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"([^\W{UNSPACED}]{{1,6}}|\S)(?:(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]*)?")
+_HASHER = FeatureHasher(2**31 - 1, input_type="string", alternate_sign=False, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Hashes of the pool's terms, the most frequent first, and how many items hold each."""
+
+    hashes: Indices
+    items: Indices
+    rarity: Floats
+
+    @classmethod
+    def learn(cls, texts: Sequence[str]) -> tuple[Self, Any]:
+        """The vocabulary of these texts, and their rows."""
+        counts = _count(texts)
+        hashes, items = np.unique(counts.indices, return_counts=True)
+        order = np.argsort(-items, kind="stable")[:MAX_TERMS]
+        order = order[items[order] >= (1 if len(texts) < SMALL_POOL else 2)]
+        rarity = 1 + np.log((1 + len(texts)) / (1 + items[order]))
+        vocabulary = cls(hashes[order].astype(np.int64), items[order], rarity.astype(np.float32))
+        return vocabulary, vocabulary._weigh(counts)
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def head(self, size: int) -> "Vocabulary":
+        """The most frequent terms, without any that belongs to one item alone."""
+        size = min(size, int((self.items > 1).sum()))
+        return Vocabulary(self.hashes[:size], self.items[:size], self.rarity[:size])
+
+    def rows(self, texts: Sequence[str]) -> Any:
+        """A sparse row of unit length for each text."""
+        return self._weigh(_count(texts if len(self) else [""] * len(texts)))
+
+    @cached_property
+    def _by_hash(self) -> Indices:
+        return np.argsort(self.hashes)
+
+    def _weigh(self, counts: Any) -> Any:
+        shape = (counts.shape[0], len(self))
+        if not len(self):
+            return sparse.csr_array(shape, dtype=np.float32)
+        places = np.searchsorted(self.hashes[self._by_hash], counts.indices)
+        columns = self._by_hash[places.clip(max=len(self) - 1)]
+        known = self.hashes[columns] == counts.indices
+        rows, columns = (
+            np.repeat(np.arange(shape[0]), np.diff(counts.indptr))[known],
+            columns[known],
+        )
+        weights = (1 + np.log(counts.data[known])) * self.rarity[columns]
+        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        return sparse.csr_array((weights, (rows, columns)), shape=shape)
+
+
+def terms(text: str) -> list[str]:
+    stems = _TOKEN.findall(text[:MAX_CHARACTERS].lower().encode(errors="replace").decode())
+    return [*stems, *map(" ".join, pairwise(["", *stems]))]  # how a text opens says much
+
+
+def _count(texts: Sequence[str]) -> Any:
+    if not any(texts):
+        return sparse.csr_array((len(texts), 0), dtype=np.float32)
+    return _HASHER.transform(map(terms, texts))
