@@ -4,7 +4,7 @@ import numpy as np
 
 from labelog.server.learning.examples import Flags, Floats, Indices
 
-CANDIDATES = 3000
+CANDIDATES = 2000
 
 
 class Candidates:

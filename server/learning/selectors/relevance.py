@@ -1,14 +1,28 @@
-"""Screening: the aim is to find the positives, not to teach the model."""
+"""Screening: the aim is to find the positives, not to teach the model.
+
+The last positives are the ones that cost, and they tend to be found either by meaning or by their
+words. So the model's ranking is fused with that of a classifier that sees only words.
+"""
 
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
-from labelog.server.learning.dataset import Label
-from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.dataset import Dataset, Label
+from labelog.server.learning.examples import Flags, Floats, Indices
+from labelog.server.learning.features import texts_and_vectors
+from labelog.server.learning.kernel.terms import Vocabulary
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
+
+FUSION_RANK = 60
+"""The usual constant of reciprocal rank fusion."""
+POSITIVE_WEIGHT = 3.0
+REGULARIZATION = 0.3
 
 
 class RelevanceSelector(Selector):
@@ -20,34 +34,70 @@ class RelevanceSelector(Selector):
         super().__init__(seed)
         self.positive = positive
         self.sought: Label | None = None
+        self._words: _Words | None = None
 
     def select(self, model: Any, data: Any, n: int) -> Indices:
         probabilities = probabilities_of(model, data)
-        if not probabilities.size:
-            return np.arange(len(probabilities))[:n]
-        self.sought = self._rarest(probabilities) if self.positive is None else self._named()
-        self.reason = f"likely to be {self.sought}"
-        return top(self.priority(probabilities), n)
+        self._merit = np.zeros(len(probabilities))
+        if probabilities.size:
+            index = self._rarest(probabilities) if self.positive is None else self._named()
+            self.sought = self.dataset.classes[index]
+            self.reason = f"likely to be {self.sought}"
+            for scores in (probabilities[:, index], self._word_scores(data, index)):
+                self._merit += 1 / (FUSION_RANK + rankdata(-scores))
+        return top(self._merit, n)
 
     def priority(self, probabilities: Floats) -> Floats:
-        if self.sought not in self.dataset.classes:
-            return np.zeros(len(probabilities))
-        return probabilities[:, self.dataset.classes.index(self.sought)]
+        return self._merit
 
-    def _named(self) -> Label:
-        for label in self.dataset.classes:
-            if str(label) == str(self.positive):
-                return label
-        raise LabelogError(
-            f"There is no label {self.positive!r} to look for: name one that exists."
-        )
+    def _named(self) -> int:
+        names = [str(label) for label in self.dataset.classes]
+        if str(self.positive) not in names:
+            raise LabelogError(
+                f"There is no label {self.positive!r} to look for: name one that exists."
+            )
+        return names.index(str(self.positive))
 
-    def _rarest(self, probabilities: Floats) -> Label:
-        classes = self.dataset.classes
-        answers = self.dataset.targets(np.flatnonzero(self.dataset.y >= 0))
-        counts = answers.sum(0) if self.multi_label else np.bincount(answers, None, len(classes))
+    def _rarest(self, probabilities: Floats) -> int:
         expected = probabilities.sum(axis=0)
         # Success makes the positives common among the answers, but not in the pool.
-        if self.sought == classes[expected.argmin()]:
-            return self.sought
-        return classes[np.lexsort((expected, counts))[0]]
+        if self.sought == self.dataset.classes[expected.argmin()]:
+            return int(expected.argmin())
+        counts = self._marks(np.flatnonzero(self.dataset.y >= 0)).sum(axis=0)
+        return int(np.lexsort((expected, counts))[0])
+
+    def _marks(self, rows: Indices) -> Flags:
+        targets, classes = self.dataset.targets(rows), np.arange(len(self.dataset.classes))
+        return np.asarray(targets > 0 if self.multi_label else targets[:, None] == classes)
+
+    def _word_scores(self, data: Any, index: int) -> Floats:
+        texts, rows = texts_and_vectors(data)[0], self.dataset.get_train_indices()
+        positive = self._marks(rows)[:, index]
+        if positive.all() or not positive.any() or not any(texts):
+            return np.zeros(len(texts))
+        if self._words is None or not np.array_equal(self._words.pool, self.dataset.pool):
+            self._words = _Words(self.dataset)
+        features = self._words.rows([*texts_and_vectors(self.dataset.rows(rows))[0], *texts])
+        weights = np.where(positive, POSITIVE_WEIGHT / positive.sum(), 1 / (~positive).sum())
+        model = LinearSVC(C=REGULARIZATION, random_state=self.seed)
+        model.fit(features[: len(rows)], positive, weights / weights.mean())
+        return np.asarray(model.decision_function(features[len(rows) :]))
+
+
+class _Words:
+    """TF-IDF by the pool's vocabulary. Most texts return next round, so the last are kept."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.pool = dataset.pool.copy()
+        self._texts = texts_and_vectors(dataset.rows(self.pool))[0]
+        self._vocabulary, self._rows = Vocabulary.learn(self._texts)
+
+    def rows(self, texts: list[str]) -> Any:
+        new = list(set(texts).difference(self._texts))
+        places = {text: place for place, text in enumerate([*self._texts, *new])}
+        known = sparse.vstack([self._rows, self._vocabulary.rows(new)], format="csr")
+        self._texts, self._rows = texts, known[[places[text] for text in texts]]
+        rows = sparse.csr_matrix(self._rows)
+        rows.resize(len(texts), max(rows.shape[1], 1))
+        rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows)
+        return rows
