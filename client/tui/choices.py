@@ -40,8 +40,8 @@ def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
         )
     )
     keys = lasting or dict(zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False))
-    # A model that was trained on the standing answer would only repeat it.
-    has_odds = card.iteration and card.current is None
+    # A model that was trained on the standing answer would only repeat it, and sway a judge.
+    has_odds = card.iteration and card.current is None and not card.votes
     odds = {r.label: r.probability for r in card.recommendations} if has_odds else {}
     descriptions = {label.name: label.description for label in question.labels}
     return [

@@ -1,6 +1,7 @@
 """A card, and the keys that answer it."""
 
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -76,7 +77,10 @@ class CardMode(Mode):
             return [("enter", act), ("↑↓", "select"), ("esc", "clear")]
         keys = f"{min(picker.by_key, default='')}-{max(picker.by_key, default='')}"
         if picker.multi_label:
-            answers = [(keys, "tick"), ("enter", "done"), ("0", "none of these")]
+            answers = [
+                (keys, "tick"),
+                ("enter", "done") if picker.ticked else ("0", "none of these"),
+            ]
         else:
             answers = [*([("enter", "accept")] if picker.selected else []), (keys, "choose")]
         return [*answers, *self._other_hints()]
@@ -167,10 +171,12 @@ class CardMode(Mode):
 
     async def _send(self, request: requests.Request[Turn]) -> None:
         try:
-            await self.session.take_turn(request)
+            turn = await self.session.take_turn(request)
         except LabelogError as refusal:
             # The labels or the item may have changed elsewhere, so the card is asked for again.
-            await self.session.catch_up()
+            with suppress(LabelogError):
+                await self.session.catch_up()
             raise LabelogError(f"Not saved. {refusal}") from refusal
-        self.session.guard.note_answer()
+        if turn.recorded:
+            self.session.guard.note_answer()
         self.session.prompt.set()

@@ -73,7 +73,8 @@ class Finished(Waiting):
         else:
             title = "There is no card for you right now."
         lines = wrap((title, STRONG), width, first=("✓ ", GOOD))
-        return [*lines, *(text for words in self._advice() for text in wrap(words, width, "  "))]
+        lines += [text for words in self._advice() for text in wrap(words, width, "  ")]
+        return lines[:height]
 
     def _advice(self) -> list[str]:
         progress, admin = self.overview.progress, self.overview.role == "admin"

@@ -52,8 +52,8 @@ class ItemView:
         self.has_earlier, self.has_more = top > 0, top + rows < len(lines)
         shown = lines[top : top + rows]
         if self.has_more:
-            return [*shown, line(EDGE, ("↓ pgdn for more", ACCENT))]
-        return [line(("↑ pgup for what came before", MUTED)), *shown]
+            return [*shown, fit(line(EDGE, ("↓ pgdn for more", ACCENT)), width)]
+        return [fit(("↑ pgup for what came before", MUTED), width), *shown]
 
     def _lines(self, width: int, height: int) -> Iterable[Text]:
         if self._card.image:

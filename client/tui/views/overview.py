@@ -43,7 +43,8 @@ def draw_sidebar(
     questions: Sequence[QuestionView], name: str, chart: Chart | None, width: int, height: int
 ) -> list[Text]:
     width -= 2
-    question = next((one for one in questions if one.name == name), questions[0])
+    # Early in its history, a project does not have the question yet.
+    question = next((one for one in questions if one.name == name), QuestionView(name, ()))
     lines = [line((question.name, f"{STRONG} underline"))] if len(questions) > 1 else []
     lines += _score(question, width)
     lines += [line(), *_chart(chart, width, 6 if height < 26 else 10), line()]
