@@ -24,8 +24,8 @@ FAMILIES = {
     "default": Family(
         lambda model, _: model.to_arrays(),
         DefaultModel.from_arrays,
-        "blends of similar items' vectors, which tell roughly what those are about, hashes of "
-        "words that are in several items, and weights for both",
+        "a fitted copy of the project's model, made of blends of similar items' vectors (which "
+        "tell roughly what those are about), hashes of words in several items, and weights",
     ),
     "network": Family(
         lambda model, _: model.to_arrays(),

@@ -59,7 +59,11 @@ def test_a_file_answers_every_kind_of_question_like_its_learners(tmp_path, name)
     together = model.predict_proba(new)
     for question, learner in fitted.items():
         assert model.labels(question) == learner.dataset.classes
-        assert together[question] == pytest.approx(learner.predict_proba(new), abs=0.02)
+        # The default is stored as a copy that was fitted to its scores.
+        same = (
+            learner.model.from_arrays(learner.model.to_arrays()) if name == "default" else learner
+        )
+        assert together[question] == pytest.approx(same.predict_proba(new), abs=1e-4)
         assert model.predict(new[:20], question) == learner.predict(new[:20])
         alone = np.vstack([model.predict_proba([text], question) for text in new])
         assert np.array_equal(alone, together[question])
