@@ -1,5 +1,6 @@
 """The progress bar of every command, on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float, float], None]]:
     """Gives a function that takes the work done and the whole; a whole of 0 means unknown."""
+    if not sys.stderr.isatty():
+        yield lambda done, whole: None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
     from rich.progress import TimeRemainingColumn as Remaining
@@ -21,7 +25,6 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float], None]]:
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, whole: bar.update(task, completed=done, total=whole or None)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgpack
@@ -34,17 +34,17 @@ class Item(NamedTuple):
         return columns
 
 
-def digest(content: tuple[Any, ...]) -> bytes:
-    """Of an item's columns up to its salt, or of a vector and its item's salt.
+def digests(contents: Iterable[tuple[Any, ...]]) -> list[bytes]:
+    """Each of an item's columns up to its salt, or of a vector and its item's salt.
 
     Redaction erases the salt, so that the digest left behind can't confirm a guess.
     """
-    return hashlib.sha256(msgpack.packb(content)).digest()[:16]
+    return [hashlib.sha256(x).digest()[:16] for x in map(msgpack.Packer().pack, contents)]
 
 
-def likeness(text: str, context: Sequence[str], image: bytes | None) -> int:
-    hashed = hashlib.sha256(msgpack.packb((text, context, image))).digest()
-    return int.from_bytes(hashed[:8], signed=True)
+def likenesses(contents: Iterable[tuple[str, Sequence[str], bytes | None]]) -> list[int]:
+    """Each of a text, its context and its image."""
+    return [int.from_bytes(digest[:8], signed=True) for digest in digests(contents)]
 
 
 class Items:

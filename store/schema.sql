@@ -13,7 +13,7 @@ CREATE UNIQUE INDEX events_by_key ON events (actor, key) WHERE key IS NOT NULL;
 
 CREATE TABLE item_rows (
     row INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
+    id TEXT NOT NULL,
     text TEXT,
     context TEXT,
     fields TEXT,
@@ -23,6 +23,7 @@ CREATE TABLE item_rows (
     digest BLOB NOT NULL,
     likeness INTEGER
 );
+CREATE UNIQUE INDEX item_rows_by_id ON item_rows (id);
 CREATE INDEX item_rows_by_likeness ON item_rows (likeness);
 
 CREATE TABLE vectors (

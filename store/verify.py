@@ -117,7 +117,7 @@ class _Contents:
             if item.row != first + len(digests):
                 break
             erased = item.row in self._redacted and not any(item[2:8])
-            if not erased and items.digest(item[:8]) != item.digest:
+            if not erased and items.digests([item[:8]]) != [item.digest]:
                 raise VerificationError(
                     f"Item {item.id!r} (row {item.row}, added by event {seq}) was changed."
                 )
@@ -138,7 +138,7 @@ class _Contents:
         for item in self._reader.items.take(rows):
             vector, digest = stored.get(item.row, (None, b""))
             erased = vector is None and item.row in self._redacted and digest
-            if not erased and items.digest((vector, item.salt)) != digest:
+            if not erased and items.digests([(vector, item.salt)]) != [digest]:
                 raise VerificationError(
                     f"The vector of item {item.id!r}, made by event {seq}, was changed or removed."
                 )

@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from labelog.errors import LabelogError
 from labelog.store import codec, events, fold, projection, snapshots
 from labelog.store.events import Event, Logged
-from labelog.store.items import Item, digest
+from labelog.store.items import digests
 from labelog.store.locking import write_lock
 from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain, schema
 
@@ -119,11 +119,31 @@ class Writer(Reader):
         seq = key and self.scalar("SELECT seq FROM events WHERE actor = ? AND key = ?", actor, key)
         return self.event(seq) if seq else None
 
-    def stage(self, items: Sequence[tuple[Any, ...]]) -> None:
-        """Writes Items that stay outside the project until an ItemsAdded event counts them."""
+    def stage(self, columns: dict[str, Sequence[Any]]) -> None:
+        """Writes items that stay outside the project until an ItemsAdded event counts them."""
+        # Python's sqlite3 takes longer to bind a None than a text.
+        used = {
+            name: values for name, values in columns.items() if values.count(None) < len(values)
+        }
         with self.transaction(durable=False):
-            self._insert_rows("item_rows", len(Item._fields), items)
+            rows = zip(*used.values(), strict=True)
+            self._insert_rows(f"item_rows ({','.join(used)})", len(used), rows)
         self.checkpoint()
+
+    @contextmanager
+    def unindexed(self) -> Iterator[None]:
+        """For a file that is still a draft: building an index at the end is the quicker way."""
+        query = (
+            "SELECT name, sql FROM sqlite_master WHERE tbl_name = 'item_rows' AND type = 'index'"
+        )
+        indexes = self.db.execute(query).fetchall()
+        with self.transaction(durable=False):
+            for name, _ in indexes:
+                self.db.execute(f"DROP INDEX {name}")
+        yield
+        with self.transaction():
+            for _, statement in indexes:
+                self.db.execute(statement)
 
     def discard_staged(self) -> None:
         with self.transaction():
@@ -138,11 +158,9 @@ class Writer(Reader):
             rows = [r for r in vectors if not features.encoded[r] and r not in self.live.redacted]
             if encoder != features.seq or not (rows or phrases):
                 return
-            stored = [
-                (encoder, item.row, vectors[item.row], digest((vectors[item.row], item.salt)))
-                for item in self.items.take(rows)
-            ]
-            whole = codec.digest_of(each[-1] for each in stored)
+            hashed = digests((vectors[item.row], item.salt) for item in self.items.take(rows))
+            stored = [(encoder, row, vectors[row], x) for row, x in zip(rows, hashed, strict=True)]
+            whole = codec.digest_of(hashed)
             event = events.FeaturesBuilt(encoder, codec.pack(rows), whole, phrases)
             self.append(actor, event, beside=lambda: self._insert_rows("vectors", 4, stored))
 

@@ -1,5 +1,6 @@
 """Adds sources to a project, whole or not at all."""
 
+import gc
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -25,6 +26,8 @@ def import_sources(
     """
     state, rows, answers, layouts = writer.live, Rows(writer, plan), Answers(plan), []
     start = state.size
+    # The collector would walk the same million live tuples again and again, and find no cycle.
+    gc.disable()
     try:
         for source in sources:
             if source.layout.kind != state.project.kind:
@@ -34,6 +37,7 @@ def import_sources(
                 )
             layouts.append(source.layout)
             answers.read(source.layout, rows.read(source))
+        rows.finish()
         if not rows.size:
             raise LabelogError("There are no items in that: give a file with at least one.")
         with writer.lock:
@@ -43,6 +47,7 @@ def import_sources(
             if news and not plan.dry_run:
                 writer.append(actor, *new, key=key)
     finally:
+        gc.enable()
         with suppress(LabelogError):
             writer.discard_staged()
     return _summary(layouts, rows, answers, rows.size - start, plan)

@@ -1,5 +1,6 @@
 """Turns the answers found in files into events: new questions, new labels, then the answers."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -36,7 +37,8 @@ class Answers:
         self.notes: list[str] = []
 
     def read(self, layout: Layout, records: Iterator[tuple[int, Record]]) -> None:
-        rows, answered, bare = [], defaultdict(list), False
+        rows, bare = array("i"), False
+        answered: dict[str, array[int]] = defaultdict(lambda: array("i"))
         for row, record in records:
             rows.append(row)
             bare = bare or record.text is None

@@ -48,7 +48,8 @@ def create_project(
         create_file(draft)
         with Writer(draft) as writer:
             writer.append(actor, created)
-            summary = import_sources(writer, actor, chain([first], sources), plan)
+            with writer.unindexed():
+                summary = import_sources(writer, actor, chain([first], sources), plan)
             if plan.dry_run:
                 return summary
             encoder = setup.encoder or "default"

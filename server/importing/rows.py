@@ -5,7 +5,8 @@ import json
 import os
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from labelog.errors import LabelogError
 from labelog.server.formats.records import Layout, Record, Source
@@ -44,12 +45,9 @@ class Rows:
         self._source = source_rows = _SourceRows(layout, self._state.sources)
         for chunk in chunks(source.records, _CHUNK_ROWS, _CHUNK_BYTES):
             # An image's name does not make it another image.
-            keys = [
-                items.likeness(
-                    "" if each.image else each.text or each.id or "", each.context, each.image
-                )
-                for each in chunk
-            ]
+            keys = items.likenesses(
+                ("" if x.image else x.text or x.id or "", x.context, x.image) for x in chunk
+            )
             known = self._look_up(chunk, keys) if self._start else {}
             new: list[Record] = []
             for record, key in zip(chunk, keys, strict=True):
@@ -72,6 +70,10 @@ class Rows:
             self.events.append(added)
         read = (layout.name, layout.sha256, first, self.size - first, layout.columns)
         self.events.append(events.SourceRead(*read, self._plan.options))
+
+    def finish(self) -> None:
+        """Frees the lookup tables, which at a million rows are most of the memory in use."""
+        self._by_id, self._firsts = {}, {}
 
     def _look_up(self, chunk: list[Record], keys: list[int]) -> dict[str, Item]:
         """Loads what the project has of this chunk: by content, and then by id."""
@@ -136,27 +138,29 @@ class Rows:
     def _stage(self, new: list[Record]) -> None:
         if self._plan.dry_run or not new:
             return
-        texts = [each.id or "" if each.text is None else each.text for each in new]
-        masked = self._mask(texts) if self._mask else [None] * len(new)
-        salts, staged = os.urandom(_SALT * len(new)), []
-        for place, record in enumerate(new):
-            row = self.size - len(new) + place
+        ids, given, fields, _, contexts, dialogues, _, images = zip(*new, strict=True)
+        texts = [
+            item_id if text is None else text for item_id, text in zip(ids, given, strict=True)
+        ]
+        first, salts = self.size - len(new), os.urandom(_SALT * len(new))
+        columns: dict[str, Sequence[Any]] = {
+            "row": range(first, self.size),
+            "id": ids,
+            "text": texts,
             # A dialogue's context is read from its earlier rows, so that each text stands once.
-            context = _json(record.context) if record.context and record.dialogue is None else None
-            content = (
-                row,
-                record.id,
-                texts[place],
-                context,
-                _json(record.fields) if record.fields else None,
-                record.image,
-                masked[place],
-                salts[_SALT * place : _SALT * (place + 1)],
-            )
-            digest = items.digest(content)
-            self._source.digest.update(digest)
-            staged.append((*content, digest, self._likeness[row - self._start]))
-        self._writer.stage(staged)
+            "context": [
+                _json(context) if context and dialogue is None else None
+                for context, dialogue in zip(contexts, dialogues, strict=True)
+            ],
+            "fields": [_json(each) if each else None for each in fields],
+            "image": images,
+            "masked": self._mask(texts) if self._mask else [None] * len(new),
+            "salt": [salts[at : at + _SALT] for at in range(0, len(salts), _SALT)],
+        }
+        digests = items.digests(zip(*columns.values(), strict=True))
+        self._source.digest.update(b"".join(digests))
+        likenesses = self._likeness[first - self._start :].tolist()
+        self._writer.stage(columns | {"digest": digests, "likeness": likenesses})
 
 
 class _SourceRows:

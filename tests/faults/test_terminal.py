@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import select
 import signal
 import sys
@@ -28,7 +29,7 @@ class Terminal:
         with suppress(OSError):
             while select.select([self.line], [], [], 0)[0] and (more := os.read(self.line, 65536)):
                 self.seen += more
-        return self.seen.decode(errors="replace")
+        return re.sub(r"\x1b\[[0-9;]*m", "", self.seen.decode(errors="replace"))
 
     def type(self, keys):
         os.write(self.line, keys.encode())
@@ -58,21 +59,18 @@ def session(tmp_path, write_csv, messages, cli, wait_for):
             return json.loads(cli("status", self.project, "--json").stdout)
 
         def answer(self, count):
-            """Presses a label's key, and again if the app took that for a key held down."""
-            goal = self.status()["labeled"] + count
-            while (before := self.status()["labeled"]) < goal:
+            for _ in range(count):
+                before = self.status()["labeled"]
+                # The app drops a key that was pressed before its card was on screen.
+                wait_for(lambda n=before: f"{n} labeled" in self.terminal.read())
+                time.sleep(0.5)
                 self.terminal.type("123"[before % 3])
-                again = time.monotonic() + 5
-                wait_for(
-                    lambda b=before, t=again: self.status()["labeled"] > b or time.monotonic() > t
-                )
-                assert time.monotonic() < self.deadline
+                wait_for(lambda n=before: self.status()["labeled"] > n, 20)
 
         def server(self):
             return psutil.Process(owner.announced(self.project)["pid"])
 
     session = Session()
-    session.deadline = time.monotonic() + 180
     yield session
     if session.terminal.pid:
         session.terminal.kill()
