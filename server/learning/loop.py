@@ -125,7 +125,9 @@ class ActiveLearner:
         if n < 0:
             raise LabelogError(f"Cannot select {n} rows: ask for 0 or more.")
         is_open = self.dataset.open_rows(getattr(self.selector, "ranks_reserved", False))
-        rows = self._candidates.draw(is_open, at_least=n)
+        uses_model = getattr(self.selector, "uses_model", True)
+        studied = self.dataset.pool if uses_model and hasattr(self.model, "prepare") else None
+        rows = self._candidates.draw(is_open, n, studied) if is_open.any() else np.arange(0)
         if not n or not len(rows):
             self.reasons, self.probabilities = {}, np.empty((0, len(self.dataset.classes)))
             return rows[:0]
@@ -136,7 +138,7 @@ class ActiveLearner:
         positions = self._checked(self.selector.select(predictor, data, min(n, len(rows))), rows)[
             :n
         ]
-        if getattr(self.selector, "uses_model", True):
+        if uses_model:
             probabilities = self.predict_proba(data)
             self._candidates.keep(rows, self._priority(probabilities), probabilities)
             self.probabilities = probabilities[positions]
