@@ -32,7 +32,7 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     dialect: dict[str, Any] = {"delimiter": delimiter, "strict": True}
     dialect["skipinitialspace"] = _is_spaced(sample, delimiter)
     # TSV and single columns are often written with no quoting at all.
-    if delimiter in ("\t", _ONE_COLUMN) and not _parses(source.lines(), dialect):
+    if delimiter in ("\t", _ONE_COLUMN) and not _parses(source, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
     grid = islice(_grid(source, dialect), 1 if hint else 0, None)
     sheet = to_sheet(grid, options, layout, "line")
@@ -51,15 +51,16 @@ def _delimiter(sample: list[str], options: ReadOptions) -> str:
             return False, 0
         width, count = Counter(map(len, rows)).most_common(1)[0]
         header = next((row for row in rows[:20] if names_a_column(row, options)), [])
-        return len(header) > 1, count / len(rows) if width > 1 else 0
+        # Commas with a space after them are those of sentences, unless every row has several.
+        is_prose = _is_spaced(sample, delimiter) and (width < 3 or count < len(rows))
+        return len(header) > 1, count / len(rows) if width > 1 and not is_prose else 0
 
     if sample and names_a_column([sample[0]], options) and not set(sample[0]) & set(_DELIMITERS):
         return _ONE_COLUMN
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
     best = max(fits, key=fits.__getitem__)
     known, share = fits[best]
-    # Commas with a space after them are more often those of sentences.
-    return best if known or share >= (0.95 if _is_spaced(sample, best) else 0.6) else _ONE_COLUMN
+    return best if known or share >= 0.6 else _ONE_COLUMN
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
@@ -68,24 +69,32 @@ def _is_spaced(sample: list[str], delimiter: str) -> bool:
     return 0 < first.count(delimiter) == first.count(delimiter + " ")
 
 
-def _parses(lines: Iterator[str], dialect: dict[str, Any]) -> bool:
+def _parses(source: Input, dialect: dict[str, Any]) -> bool:
     try:
-        for _ in csv.reader(lines, **dialect):
+        for _ in _grid(source, dialect):
             pass
-    except csv.Error:
+    except LabelogError:
         return False
     return True
 
 
 def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
-    reader, line = csv.reader(source.lines(), **dialect), 1
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for text in source.lines():
+            size += len(text)
+            if size > limits.ROW_CHARACTERS:  # Quoted line breaks can keep one row going.
+                raise csv.Error("field limit")
+            yield text
+
+    reader, line, size = csv.reader(lines(), **dialect), 1, 0
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line, size = reader.line_num + 1, 0
     except csv.Error as error:
         cause = (
-            f"a cell of over {limits.TEXT_CHARACTERS:,} characters; shorten it, or close its quote"
+            f"over {limits.TEXT_CHARACTERS:,} characters; shorten it, or close its quote"
             if "field limit" in str(error)
             else 'a quote that is not closed where the cell ends; write a quote in a text as ""'
         )

@@ -14,6 +14,7 @@ Grid = Iterator[tuple[int, list[str]]]
 
 _TITLE_ROWS = 20
 _BLANK = re.compile(r"\s*+(```[a-z]*)?")  # A fence is left when a table is pasted from Markdown.
+_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
 
@@ -53,9 +54,10 @@ def _first_table_row(sample: list[list[str]], options: ReadOptions) -> int:
     if names_a_column(sample[0], options) and _filled(sample[0]) >= min(usual, 2):
         return 0
     for index, cells in top:
+        known = sum(names_a_column([cell], options) for cell in cells)
         is_first_so_wide = all(_filled(above) < _filled(cells) for above in sample[:index])
-        lone_name = usual == 1 and index < 4 and names.key(cells[0]) == "text"
-        if names_a_column(cells, options) and (lone_name or is_first_so_wide):
+        is_first_of_its_kind = index < 4 and names.key(cells[0]) == "text"
+        if known > 1 or (known and (is_first_so_wide or is_first_of_its_kind)):
             return index
     return next((index for index, cells in top if _filled(cells) >= min(usual, 2 + usual // 3)), 0)
 
@@ -68,11 +70,11 @@ def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) ->
     if names_a_column([cell for cell in cells if cell not in recurring], options):
         return True
     if len(cells) == 1 and all(_filled(row) == 1 for row in body):
-        return bool(re.fullmatch(r"[^\W_]+(_[^\W_]+)+", cells[0]))
+        return names.suggests_text(cells[0]) or bool(_SNAKE_CASE.fullmatch(cells[0]))
     if cells == [str(number) for number in range(len(cells))]:
         return True  # As pandas names the columns of an array.
     numbers = sum(1 for cell in cells if _NUMBER.fullmatch(cell))
-    sentence = any(len(cell.split()) > 5 for cell in cells)
+    sentence = any(len(cell.split()) > (2 if cell[-1] in ".?!" else 5) for cell in cells)
     return not (2 * numbers >= len(cells) or sentence or recurring)
 
 

@@ -39,7 +39,7 @@ def _task(row: Row, heading: Heading, columns: list[str]) -> Cells:
             predictions.append({"model_version": "labelog", "score": score, "result": [result]})
         elif question not in voted:
             results[None, False].append(result)
-    # Unless told otherwise, Label Studio takes imported annotations for ground truth.
+    # Unless told otherwise, Label Studio takes these for ground truth, and opens a blank one.
     annotations = [
         {"result": result, "was_cancelled": skipped, "ground_truth": False}
         for (_, skipped), result in results.items()

@@ -4,7 +4,7 @@ MEGABYTE = 1024 * 1024
 
 TEXT_CHARACTERS = 1_000_000
 ROW_CHARACTERS = 8 * MEGABYTE
-"""One line of a file, or one JSON value."""
+"""One row of a file, or one JSON value."""
 REQUEST_BYTES = 64 * MEGABYTE
 NESTING = 32
 COLUMNS = 20_000

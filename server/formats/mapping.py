@@ -41,6 +41,8 @@ def _describe(layout: Layout, roles: Roles, header: list[str]) -> None:
     layout.kind, layout.text_column, layout.id_column = roles.kind, roles.text, roles.id
     layout.annotator_column, layout.dialogue_column = roles.annotator, roles.dialogue
     layout.columns = tuple(name for name in header if name not in roles.taken)
+    if roles.kind == "table":
+        layout.note(f"Rows were read as a table of {names.listed(roles.features, 6)}.")
     if not roles.questions and not roles.votes:
         others = [name for name in header if name not in (roles.text, roles.id)]
         if likely := names.find(others, names.LIKELY_LABEL):

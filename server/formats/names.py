@@ -31,13 +31,22 @@ ID = _keys("id identifier identificador identifiant kennung")
 ITEM = _keys("item_id item task_id task")
 ANNOTATOR = _keys("annotator annotator_id anotador annotateur worker worker_id rater")
 DIALOGUE = _keys("dialogue dialog dialogue_id dialog_id conversation_id diálogo")
-LIKELY_LABEL = _keys("category class intent target sentiment topic tag tags categoría clase")
+LIKELY_LABEL = _keys(
+    "category class intent target sentiment topic tag tags categoría catégorie kategorie clase "
+    "classe klasse"
+)
 
 
 def find(columns: Iterable[str], keys: Iterable[str]) -> str | None:
     """The column that goes by the best of these keys."""
     by_key = {key(column): column for column in reversed(list(columns))}
     return next((by_key[wanted] for wanted in keys if wanted in by_key), None)
+
+
+def suggests_text(name: str) -> bool:
+    """For headers such as "Customer message" and "review_body"."""
+    words = re.split(r"[ _]", name)
+    return len(words) <= 2 and words[-1].isalpha() and key(words[-1]) in TEXT
 
 
 def source_column(question: str) -> str:

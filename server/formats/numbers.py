@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from labelog.errors import LabelogError
@@ -27,6 +28,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
+@lru_cache(maxsize=4096)
 def _parse(value: str, mark: str) -> int | float | None:
     if not value.isascii():
         value = unicodedata.normalize("NFKC", value).replace("−", "-")

@@ -31,16 +31,22 @@ def _read_rows(source: Input) -> Iterator[Cells]:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         source.check_size(sum(group.total_byte_size for group in groups), limits.UNPACKED_BYTES)
         classes = _class_names(file.schema_arrow.metadata or {})
+        schema = pa.schema(map(_readable, file.schema_arrow))
         for batch in file.iter_batches(_READ_BATCH, use_threads=False):
-            for row in batch.to_pylist():
+            for row in batch.cast(schema).to_pylist():
                 row.pop("__index_level_0__", None)
                 row.update({name: labels.get(row.get(name)) for name, labels in classes.items()})
                 yield plain(row)
-    except pa.ArrowException as error:
-        cause = str(error).partition(".")[0]
+    except (pa.ArrowException, ValueError, OverflowError) as error:
+        cause = str(error).partition(".")[0].strip()
         raise LabelogError(
             f"{source.name} is not valid Parquet ({cause}); save it again."
         ) from None
+
+
+def _readable(field: Any) -> Any:
+    """Python's own times can't hold the nanoseconds that pandas writes."""
+    return field.with_type(pa.string()) if pa.types.is_temporal(field.type) else field
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[Any, str]]:

@@ -80,6 +80,7 @@ def _by_look(source: Input, options: ReadOptions) -> str:
         return "rasa"
     known = {*names.TEXT, *names.LABEL, *names.ID}
     cells = first.translate(str.maketrans(";\t", ",,")).split(",")
-    has_header = len(cells) > 1 and any(names.key(cell) in known for cell in cells)
+    is_short = all(len(cell.split()) <= 3 for cell in cells)
+    has_header = len(cells) > 1 and is_short and any(names.key(cell) in known for cell in cells)
     named = options.text_column not in (None, "text") or options.label_columns or options.delimiter
     return "csv" if has_header or first == "text" or named or options.kind == "table" else "lines"

@@ -141,6 +141,9 @@ def _find_content(roles: Roles, columns: _Columns, options: ReadOptions) -> None
                 f"{names.listed(columns.all)}; name one with --text-column, or pass --kind table."
             )
     if roles.kind != "text":
+        # pandas and R write unnamed row numbers first. In a sorted file they leak the label.
+        if columns.all[0] == "1" and "2" not in columns.all:
+            rest = [name for name in rest if name != "1"]
         roles.features, roles.dialogue = [name for name in rest if name != roles.dialogue], None
         roles.taken.update(roles.features)
         if not roles.features:
@@ -157,5 +160,5 @@ def _text_column(rest: list[str], columns: _Columns) -> str | None:
             "choose one with --text-column."
         )
     words = [column for column in rest if not is_numeric(columns.values(column))]
-    only = words if len(columns.all) == 1 else []
-    return next(iter(prose), None) or names.find(words, names.TEXT) or next(iter(only), None)
+    likely = [name for name in words if names.suggests_text(name) or len(columns.all) == 1]
+    return next(iter(prose + likely), None)

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import unicodedata
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from xlsxwriter import Workbook
 
@@ -58,6 +60,7 @@ FORMS = {
     "utf16_unmarked.csv": CLEAN.encode("utf-16-le"),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
     "title.csv": "Support tickets\nExported on Monday,by the desk\n\n" + CLEAN,
+    "wide_title.csv": "Tickets, March, all desks\n" + CLEAN,
     "padded_title.csv": "Support tickets,,\n,,\n" + CLEAN,
     "empty_rows.csv": table([[], HEADER, ["", "", ""], *ROWS[:2], [], *ROWS[2:], [" "]]),
     "empty_columns.csv": table([["", *row, "", ""] for row in [HEADER, *ROWS]]),
@@ -108,7 +111,9 @@ def test_an_encoding_is_found_far_down_and_can_be_overruled(read, pairs, refusal
     assert "no encoding" in refusal(polish, encoding="base64")
 
 
-@pytest.mark.parametrize("header", ["", "text\n", "Message\n", "complaint_body\n"])
+@pytest.mark.parametrize(
+    "header", ["", "text\n", "Message\n", "Customer message\n", "complaint_body\n"]
+)
 def test_one_column_keeps_its_commas(pairs, header):
     texts = ["Hello, where is it", "Thanks", '"Soon" is not a date', "Well, no, never"]
     assert pairs(header + "\n".join(texts)) == list(zip(texts, strict=True))
@@ -117,6 +122,15 @@ def test_one_column_keeps_its_commas(pairs, header):
 def test_a_label_that_is_also_a_header_does_not_make_one(pairs):
     rows = [["Is it open today?", "question"], ["It is shut now", "fact"], ["So why?", "question"]]
     assert pairs(table(rows), label_columns=("2",)) == [(text, (label,)) for text, label in rows]
+
+
+def test_a_line_that_starts_like_a_header_is_still_a_line(pairs):
+    line = "Question, where did my parcel go?"
+    assert pairs(line, "a.txt") == [(line,)]
+
+
+def test_sentences_with_one_comma_each_are_not_two_columns(pairs):
+    assert pairs("Where is it, please\nLost, again") == [("Where is it, please",), ("Lost, again",)]
 
 
 def test_tsv_without_quoting(pairs):
@@ -138,6 +152,16 @@ def test_a_sheet_can_be_named(pairs, refusal):
     book = workbook(one=[["text"], ["a"]], two=[["text"], ["b"]])
     assert pairs(book, "a.xlsx", sheet="Two") == [("b",)]
     assert "'one', 'two'" in refusal(book, "a.xlsx", sheet="three")
+
+
+def test_parquet_with_class_names_and_nanoseconds(read, tmp_path):
+    features = {"label": {"_type": "ClassLabel", "names": ["no", "yes"]}}
+    columns = {"text": ["a", "b"], "label": [1, -1], "at": pa.array([1, None], pa.timestamp("ns"))}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(pa.table(columns, metadata=metadata), tmp_path / "a.parquet")
+    _, records = read(tmp_path / "a.parquet")
+    assert [[vote.labels for vote in record.votes] for record in records] == [[("yes",)], []]
+    assert records[0].fields == {"at": "1970-01-01 00:00:00.000000001"}
 
 
 def test_json_values_are_made_storable(read):

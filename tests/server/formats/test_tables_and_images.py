@@ -44,7 +44,7 @@ def test_a_number_in_doubt_needs_the_flag(read, refusal):
 def test_short_rows_and_stray_words_are_told(read):
     layout, records = read("a,b\n1,2\n3\n4,5\nlots,6\n")
     assert values(records) == [[1, 2], [3, None], [4, 5], ["lots", 6]]
-    assert "shorter" in layout.notes[0] and "'lots' in 'a'" in layout.notes[1]
+    assert "shorter" in layout.notes[0] and "'lots' in 'a'" in layout.notes[-1]
 
 
 def test_a_table_without_a_header(read):
@@ -105,3 +105,8 @@ def test_a_folder_of_texts(read, refusal, tmp_path):
     assert [(r.id, r.text) for r in records] == [("a.txt", "first"), ("b.txt", "café\nau lait")]
     (tmp_path / "a.txt").write_text("changed")
     assert read(tmp_path)[0].sha256 != layout.sha256
+
+
+def test_unnamed_row_numbers_are_no_feature(read):
+    _, records = read(",a,b\n0,1.5,2\n1,3,4\n")
+    assert (values(records), records[1].fields) == ([[1.5, 2], [3, 4]], {"1": "1"})

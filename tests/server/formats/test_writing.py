@@ -48,6 +48,13 @@ def test_a_workbook_holds_no_formula_and_cuts_no_text(tmp_path):
         write_rows(tmp_path / "a.xlsx", HEADING, [row("a" * 40_000)])
 
 
+def test_label_studio_gets_answers_as_plain_annotations_and_predictions_apart(capfd):
+    write_rows("-", HEADING, [row(), row(source="model")], format="label-studio")
+    answered, predicted = json.loads(capfd.readouterr().out)
+    assert [each["ground_truth"] for each in answered["annotations"]] == [False]
+    assert (predicted["annotations"], len(predicted["predictions"])) == ([], 1)
+
+
 def test_parquet_keeps_types(tmp_path):
     rows = [row(n=1, share=1, mixed=1), row(n=None, share=0.5, mixed=["a"])]
     write_rows(tmp_path / "a.parquet", Heading(("label",), (), ("n", "share", "mixed")), rows)
