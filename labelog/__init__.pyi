@@ -1,6 +1,8 @@
 from .client.connection import Client as Client
 from .client.connection import connect as connect
 from .errors import LabelogError as LabelogError
+from .server.learning.curve import learning_curve as learning_curve
+from .server.learning.curve import outlook as outlook
 from .server.learning.dataset import Dataset as Dataset
 from .server.learning.default_model import DefaultModel as DefaultModel
 from .server.learning.default_selector import DefaultSelector as DefaultSelector
