@@ -33,8 +33,9 @@ def _question(name: str, question: Mapping[str, Any]) -> list[str]:
 
 
 def _needs(card: Mapping[str, Any]) -> list[str]:
-    encoder, tagger = card["encoder"], (card["masking"] or {}).get("tagger")
-    needs = [f"the encoder {encoder.get('name', 'built in')}"] if encoder else []
+    encoder, tagger = (card["encoder"] or {}).get("name", ""), (card["masking"] or {}).get("tagger")
+    # The encoders that are part of labelog have bare names; hub names and folders have slashes.
+    needs = [f"the encoder {encoder}"] if {"/", "\\"} & set(encoder) else []
     if tagger:
         needs.append(f"the tagger {tagger}")
     if tagger or any(question["family"] == "network" for question in card["questions"].values()):

@@ -43,13 +43,14 @@ def save_model(
     width = texts_and_vectors(dataset.rows([0]))[1].shape[1] * uses_vectors
     if width and encoder_spec is None:
         raise LabelogError("The model was trained on vectors: say which encoder made them.")
+    columns = ["each column's name, and its scale or its repeated values"] * (kind == "table")
     card = {
         **(card_facts or {}),
         "kind": kind,
         "encoder": encoder_spec if width else None,
         "vector_width": width,
         "masking": masking,
-        "holds": sorted({family.holds for family in families.values()}),
+        "holds": [*sorted({family.holds for family in families.values()}), *columns],
         "questions": questions,
     }
     models = {
