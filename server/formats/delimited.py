@@ -79,6 +79,8 @@ def _parses(source: Input, dialect: dict[str, Any]) -> bool:
 
 
 def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
+    line, size = 1, 0
+
     def lines() -> Iterator[str]:
         nonlocal size
         for text in source.lines():
@@ -87,7 +89,7 @@ def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
                 raise csv.Error("field limit")
             yield text
 
-    reader, line, size = csv.reader(lines(), **dialect), 1, 0
+    reader = csv.reader(lines(), **dialect)
     try:
         for cells in reader:
             yield line, cells

@@ -59,7 +59,8 @@ def _first_table_row(sample: list[list[str]], options: ReadOptions) -> int:
         is_first_of_its_kind = index < 4 and names.key(cells[0]) == "text"
         if known > 1 or (known and (is_first_so_wide or is_first_of_its_kind)):
             return index
-    return next((index for index, cells in top if _filled(cells) >= min(usual, 2 + usual // 3)), 0)
+    wide_enough = min(usual, 2 + usual // 4)  # A header may leave some columns unnamed.
+    return next((index for index, cells in top if _filled(cells) >= wide_enough), 0)
 
 
 def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) -> bool:
