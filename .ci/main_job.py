@@ -23,7 +23,9 @@ async def open_the_app(pilot):
 
 
 samples = files("labelog.client.demo") / "messages.csv"
-truth = {row["text"]: row["label"] for row in csv.DictReader(samples.read_text("utf-8").splitlines())}
+truth = {
+    row["text"]: row["label"] for row in csv.DictReader(samples.read_text("utf-8").splitlines())
+}
 run("init", "job.labelog", str(samples), "--ignore-labels")
 for _ in range(2):
     command = [LABELOG, "serve", "job.labelog", "--port", "0", "--json"]

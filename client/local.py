@@ -76,11 +76,11 @@ class LocalServer:
     def client(self) -> Client:
         return _client(self._locate(), relocate=self._address)
 
-    def wait_until_stopped(self) -> None:
+    def wait_until_stopped(self, seconds: float = 2) -> None:
         """So that the file is closed, and safe to copy, when the prompt is back."""
         if self._process:
             with suppress(subprocess.TimeoutExpired):  # Other terminals are still using it.
-                self._process.wait(2)
+                self._process.wait(seconds)
 
     def _address(self) -> Address:
         address = self._locate()

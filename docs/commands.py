@@ -25,7 +25,9 @@ eval "$(_LABELOG_COMPLETE=bash_source labelog)"
 
 
 def sections(command, parent=None):
-    context = click.Context(command, parent, command.name if parent else "labelog", terminal_width=100)
+    context = click.Context(
+        command, parent, command.name if parent else "labelog", terminal_width=100
+    )
     yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for each in getattr(command, "commands", {}).values():
         yield from sections(each, context)

@@ -24,10 +24,11 @@ def report(project: Path, out: Path | None) -> None:
     from labelog.server.audit.report import render_report
     from labelog.server.exporting import protected
     from labelog.server.formats.writing import open_output
+    from labelog.server.training.charts import current_charts
 
     out = out or project.with_suffix(".html")
     with common.reading(project) as reader, progress_bar("Writing"):
-        page = render_report(reader)
+        page = render_report(reader, current_charts(reader))
         with open_output(out, protected(reader, reader.state(), out)) as file:
             file.write(page.encode())
     say(f"Wrote {out}.")

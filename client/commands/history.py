@@ -57,7 +57,7 @@ def log(project: Path, item: str | None, by: str | None, as_json: bool) -> None:
 @common.own_model_option
 @json_option
 def replay(project: Path, iteration: int | None, model: str | None, as_json: bool) -> None:
-    """Rebuild an iteration's masks and model, and compare them with the record.
+    """Rebuild an iteration's masks and model, and check them.
 
     Exits 1 if they differ, and 3 if only the masks can be rebuilt.
 

@@ -23,7 +23,7 @@ def rank_mistakes(dataset: Dataset) -> tuple[Indices, Floats, Floats]:
     rows = dataset.get_train_indices()
     if not len(rows):
         return rows, np.zeros(0), np.zeros((0, len(dataset.classes)))
-    model = DefaultModel(random_state=dataset.seed)
+    model = DefaultModel()
     Predictor(model, dataset).train(dataset, rows)
     probabilities, given = model.held_out_proba(), dataset.targets(rows)
     if dataset.multi_label:

@@ -1,8 +1,7 @@
 """One self-contained HTML page on a project: progress, scores, people and corrections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
-from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
@@ -11,7 +10,8 @@ from labelog.server.audit.markup import bar, curve, table, tag
 from labelog.server.audit.votes import agreement_of, votes_of
 from labelog.server.entries import counted, snippet
 from labelog.server.overview import FIRST_GUESS_WINDOW, guesses, recorded_chart
-from labelog.store.answers import NONE, Source
+from labelog.server.protocol.replies import Chart
+from labelog.store.answers import NONE, Answer, Source
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
@@ -19,7 +19,8 @@ from labelog.store.state import State
 _LISTED = 25
 
 
-def render_report(reader: Reader) -> str:
+def render_report(reader: Reader, curves: Mapping[int, Chart | None]) -> str:
+    """A question with no entry in `curves` gets the scores that its retrains recorded."""
     state, name = reader.state(), reader.path.name
     counts = state.tally.counts() | {"iterations": state.iteration}
     head = tag(
@@ -39,20 +40,21 @@ def render_report(reader: Reader) -> str:
         tag("h1", name),
         tag("p", f"As of event {state.seq:,}, at {state.time[:16].replace('T', ' ')} UTC"),
         tag("dl", *(tag("div", tag("dt", k), tag("dd", f"{n:,}")) for k, n in counts.items())),
-        *(part for question in state.questions for part in _question(reader, state, question)),
+        *(part for each in state.questions for part in _question(reader, state, each, curves)),
         tag("h2", "Head hash"),
         tag("p", tag("code", state.hash.hex())),
-        tag(
-            "p", "`labelog verify --head` with this hash shows that nothing up to here has changed."
-        ),
+        tag("p", "Give it to labelog verify --head to check that nothing up to here changed."),
     )
     page = tag("html", head, body, lang="en")
     return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
 
 
-def _question(reader: Reader, state: State, question: Question) -> Iterator[Element]:
+def _question(
+    reader: Reader, state: State, question: Question, curves: Mapping[int, Chart | None]
+) -> Iterator[Element]:
     yield tag("h2", f"Question: {question.asked.name}")
-    yield from _learning_curve(reader, state, question)
+    refitted = curves.get(question.asked.question)
+    yield from _learning_curve(refitted or recorded_chart(reader, state, question), bool(refitted))
     counts = question.label_counts()
     ranked = sorted(zip(counts, question.labels.live, strict=True), key=lambda pair: -pair[0])
     yield tag("h3", "Labels")
@@ -98,8 +100,7 @@ def _question(reader: Reader, state: State, question: Question) -> Iterator[Elem
         )
 
 
-def _learning_curve(reader: Reader, state: State, question: Question) -> Iterator[Element]:
-    chart = recorded_chart(reader, state, question)
+def _learning_curve(chart: Chart, refitted: bool) -> Iterator[Element]:
     yield tag("h3", "Learning curve")
     if chart.measure == "first guess":
         about = f"Too few test items for a score yet ({chart.test_items})."
@@ -110,32 +111,39 @@ def _learning_curve(reader: Reader, state: State, question: Question) -> Iterato
             )
     else:
         last, measure = chart.points[-1], chart.measure.replace("_f1", "-F1").capitalize()
+        basis = "each on the same test items" if refitted else "as each retrain recorded it"
         about = (
-            f"{measure} by labels trained on, as each retrain recorded it, with its 95% interval. "
-            f"It ends at {last.value:.2f} ({last.low:.2f} to {last.high:.2f}); there are "
-            f"{chart.test_items:,} test items now."
+            f"{measure} by labels trained on, {basis}, with its 95% interval. It ends at "
+            f"{last.value:.2f} ({last.low:.2f} to {last.high:.2f}), on {chart.test_items:,} test "
+            f"items. {chart.outlook}"
         )
     yield tag("p", about)
     if len(chart.points) > 1:
         yield curve(chart.points, about)
 
 
-def _corrections(question: Question) -> list[tuple[Any, Any]]:
+def _corrections(question: Question) -> list[tuple[Answer, Answer]]:
     """Pairs of an answer and the one that replaced it: its author's next, or an admin's."""
     table, pairs = question.answers.table, []
     later = (table["previous"] != NONE) & (table["choice"] != NONE) & ~table["withdrawn"]
     for index in np.flatnonzero(later).tolist():
         new = question.answers[index]
-        earlier = (old for at, old in question.answers.on(new.row) if at < index)
-        own = (x for x in earlier if new.source == Source.ADJUDICATION or x.person == new.person)
-        old = next((x for x in own if x.choice != NONE and not x.withdrawn), None)
-        if old and question.names(old) != question.names(new):
-            pairs.append((old, new))
+        earlier = {
+            old.person: old
+            for at, old in reversed(question.answers.on(new.row))
+            if at < index and old.choice != NONE and not old.withdrawn
+        }
+        pairs += [
+            (old, new)
+            for old in earlier.values()
+            if (new.source == Source.ADJUDICATION or old.person == new.person)
+            and question.names(old) != question.names(new)
+        ]
     return pairs
 
 
 def _people(
-    state: State, question: Question, corrections: list[tuple[Any, Any]]
+    state: State, question: Question, corrections: list[tuple[Answer, Answer]]
 ) -> Iterator[tuple[str, ...]]:
     table, (guessed, accepted) = question.answers.table, guesses(question)
     row, voter, label, choices = votes_of(question)

@@ -110,4 +110,4 @@ def report(call: Call, request: requests.GetReport) -> bytes:
     from labelog.server.audit.report import render_report
 
     with Reader(call.writer.path) as reader:
-        return render_report(reader).encode()
+        return render_report(reader, call.service.trainer.charts).encode()

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from labelog.errors import LabelogError
 from labelog.server.learning.curve import curve_due, learning_curve, outlook
 from labelog.server.learning.scores import Point
 from labelog.server.overview import chart_measure, chart_point, score_view
 from labelog.server.protocol.replies import Chart
 from labelog.server.training.messages import Charted
 from labelog.server.training.trainer import Trainer
+from labelog.store.reader import Reader
 
 
 class Charts:
@@ -30,6 +32,16 @@ class Charts:
             self._curves[number] = (basis, curve)
             points = [*(point for point in curve if point.labels < latest.labels), latest]
             yield Charted(number, _chart(points, chart_measure(question)))
+
+
+def current_charts(reader: Reader) -> dict[int, Chart | None]:
+    """With no server running. There are none if the project's model is not at hand."""
+    trainer = Trainer(reader)
+    try:
+        trainer.fit()
+    except LabelogError:
+        return {}
+    return dict(Charts(trainer).update())
 
 
 def _chart(points: list[Point], measure: str) -> Chart | None:

@@ -92,7 +92,9 @@ class Insights:
     def _search(self, request: messages.Nearest) -> list[tuple[int, float]]:
         features = self._state.features
         if not features.spec or not features.encoded.any():
-            raise LabelogError("No items have vectors yet: search by words, or choose an encoder.")
+            raise LabelogError(
+                "No item has a vector yet: an encoder makes them while you label or serve."
+            )
         if isinstance(request.to, int):
             return search.neighbors(self._reader, self._state, request.to, request.limit)
         if self._state.project.kind != "text":
