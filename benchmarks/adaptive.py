@@ -1,11 +1,12 @@
-"""The selector that learns, against random and the selectors that it chooses among.
+"""The selector that learns, against random and two of the selectors that it chooses among.
 
     python benchmarks/adaptive.py --data FOLDER
 
-Each cell is the mean macro-F1 over the first 300 labels, with its standard deviation over seeds.
+Each cell is the mean macro-F1 at 30, 60, ... 300 labels, with its deviation over seeds.
 """
 
 import argparse
+from itertools import islice
 
 import numpy as np
 from public_sets import add_options, load_set
@@ -13,9 +14,14 @@ from simulations import print_head, print_row, simulation_of
 
 from labelog.server.learning.simulation import Run
 
-SETS = ["banking77", "trec", "snips", "tweeteval_emotion"]
-SELECTORS = ["adaptive", "random", "margin", "entropy", "coverage"]
+SETS = ["trec", "tweeteval_emotion", "fb_task_oriented_es"]
+SELECTORS = ["adaptive", "random", "margin", "coverage"]
 BUDGET = 300
+
+
+def mean_score(simulation, run):
+    learners = islice(simulation.iterate(run), 2, None, 3)
+    return np.mean([simulation.measure(learner).score.macro_f1 for learner in learners])
 
 
 def main():
@@ -28,8 +34,8 @@ def main():
     for name in SETS:
         simulation, cells = simulation_of(load_set(options, name), BUDGET), []
         for selector in options.selectors:
-            runs = (simulation(Run(selector, options.model, seed)) for seed in range(options.seeds))
-            areas = [np.mean([step.score.macro_f1 for step in steps]) for steps in runs]
+            runs = (Run(selector, options.model, seed) for seed in range(options.seeds))
+            areas = [mean_score(simulation, run) for run in runs]
             cells.append(f"{np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}")
         print_row(name, *cells)
 

@@ -53,7 +53,7 @@ def run(public, X, y, model, selector, candidates, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
-    parser.set_defaults(seeds=3)
+    parser.set_defaults(seeds=2)
     parser.add_argument("--selectors", nargs="+", default=["default", "margin"])
     options = parser.parse_args()
     # Only a cache: without it, full scoring would find every row's neighbors again each round.

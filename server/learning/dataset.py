@@ -11,21 +11,27 @@ from labelog.errors import LabelogError
 from labelog.server.learning.examples import Flags, Hints, Indices
 from labelog.server.learning.reserve import shuffle_keys
 from labelog.server.learning.rows import Blocks, count_rows, indexable, take
+from labelog.server.learning.tags import (
+    SKIPPED,
+    UNLABELED,
+    Label,
+    as_tags,
+    class_index,
+    classes_in,
+    plain,
+)
 
-UNLABELED = -1
-SKIPPED = -2
 POOL_SIZE = 8000
 
-Label = Any
-"""A string or an integer. The server's are always strings."""
+__all__ = ["POOL_SIZE", "SKIPPED", "UNLABELED", "Dataset", "Label", "sample_pool"]
 
 
 class Dataset:
     """Labeled rows `X` with labels `y`, then the rows of `X_unlabeled`, numbered in that order.
 
     `test_size` is the share, or the number, of labeled rows that are drawn for testing and never
-    trained on. `classes` names labels that `y` may lack. Where each of `y` is a list or a set,
-    the question is multi-label. The attribute `y` is the mask: an index into `classes`,
+    trained on. `classes` names labels that `y` may lack. Where `y` holds lists, or is a 0/1
+    matrix, the question is multi-label. The attribute `y` is the mask: an index into `classes`,
     -1 for an unlabeled row, or -2 for a skipped one.
     """
 
@@ -44,16 +50,17 @@ class Dataset:
         multi_label: bool = False,
     ) -> None:
         X, X_unlabeled = (() if rows is None else rows for rows in (X, X_unlabeled))
-        tags = [] if y is None else [_plain(tag) for tag in y]
+        blocks, tags = Blocks(X, X_unlabeled), [] if y is None else as_tags(y)
         if count_rows(X) != len(tags):
             raise LabelogError(
                 f"X has {count_rows(X)} rows and y has {len(tags)}: give one label a row, "
                 "and pass the rows that have none as X_unlabeled."
             )
         multi_label = multi_label or any(isinstance(tag, list | tuple | set) for tag in tags)
-        blocks = Blocks(X, X_unlabeled)
-        names = _classes_in(tags, multi_label) if classes is None else classes
-        self._hold(blocks, np.full(len(blocks), UNLABELED, dtype=np.int32), names, hints)
+        if classes is None:
+            columns = getattr(y, "shape", ())[1:] if multi_label else ()
+            classes = range(*columns) if columns else classes_in(tags, multi_label)
+        self._hold(blocks, np.full(len(blocks), UNLABELED, dtype=np.int32), classes, hints)
         self.seed, self.first_unlabeled = random_state or 0, len(tags)
         if multi_label:
             self.indicator = sparse.csr_array((len(blocks), len(self.classes)), dtype=np.int8)
@@ -91,7 +98,7 @@ class Dataset:
     def _hold(self, X: Any, y: Any, classes: Sequence[Label], hints: Hints | None) -> None:
         self.X = X
         self.y: NDArray[np.integer[Any]] = np.asarray(y)
-        self.classes: list[Label] = [_plain(name) for name in classes]
+        self.classes: list[Label] = [plain(name) for name in classes]
         self.hints = hints or Hints()
         self.test: Flags = np.zeros(len(y), dtype=bool)
         self.withheld: Flags | None = None
@@ -184,7 +191,7 @@ class Dataset:
 
     def add_classes(self, labels: Iterable[Label]) -> None:
         """Appends the labels that are new. Earlier classes keep their indices."""
-        self.classes = list(dict.fromkeys([*self.classes, *map(_plain, labels)]))
+        self.classes = list(dict.fromkeys([*self.classes, *map(plain, labels)]))
         if self.multi_label:
             self.indicator.resize((len(self), len(self.classes)))
 
@@ -195,7 +202,7 @@ class Dataset:
         class index. A multi-label row takes a list of labels, which may be empty.
         """
         rows = self.checked(indices)
-        tags = [_plain(tag) for tag in ([tags] if np.ndim(indices) == 0 else tags)]
+        tags = as_tags([tags] if np.ndim(indices) == 0 else tags)
         if len(rows) != len(tags):
             raise LabelogError(f"There are {len(rows)} rows and {len(tags)} labels: give one each.")
         known = {name: index for index, name in enumerate(self.classes)}
@@ -216,8 +223,8 @@ class Dataset:
         if not several and tag in (None, SKIPPED, UNLABELED) and tag not in known:
             return SKIPPED if tag is None else int(tag)
         if self.multi_label:
-            return {_class_index(_plain(name), known) for name in (tag if several else [tag])}
-        return _class_index(tag, known)
+            return {class_index(plain(name), known) for name in (tag if several else [tag])}
+        return class_index(tag, known)
 
     def _set_indicator(self, answers: dict[int, int | set[int]]) -> None:
         cells = [(row, c) for row, code in answers.items() if isinstance(code, set) for c in code]
@@ -233,35 +240,6 @@ def sample_pool(rows: Indices, seed: int) -> Indices:
     if len(rows) <= POOL_SIZE:
         return rows
     return np.sort(rows[np.argpartition(shuffle_keys(rows, seed, "pool"), POOL_SIZE)[:POOL_SIZE]])
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-
-
-def _checked_label(label: Any) -> Label:
-    if not isinstance(label, str | int | float) or label != label:
-        raise LabelogError(f"{label!r} is not a label: give one string or integer a row.")
-    return label
-
-
-def _class_index(label: Label, known: dict[Label, int]) -> int:
-    """Finds a label in `known`, or adds it there."""
-    if _checked_label(label) in known or isinstance(label, str) == isinstance(
-        next(iter(known), label), str
-    ):
-        return known.setdefault(label, len(known))
-    if isinstance(label, int) and 0 <= label < len(known):
-        return label
-    raise LabelogError(f"{label!r} is not among the labels {list(known)}: use one of their kind.")
-
-
-def _classes_in(tags: list[Any], multi_label: bool) -> list[Label]:
-    several = (tag if isinstance(tag, list | tuple | set) else [tag] for tag in tags)
-    found = {_checked_label(_plain(x)) for labels in several for x in labels if x is not None}
-    if found == {-1, 1} and not multi_label:
-        raise LabelogError("In y, -1 means unlabeled: pass classes=[-1, 1] if it is a label.")
-    return sorted(found - {UNLABELED, SKIPPED}, key=lambda x: (isinstance(x, str), x))
 
 
 def _draw_test(labeled: Indices, size: float, seed: int | None) -> Indices:

@@ -33,7 +33,7 @@ def micro_f1_interval(f1: float, hits: Flags, misses: Flags) -> Interval:
     whole = right + misses.sum(axis=1)
     variance = np.sum((right - f1 * whole) ** 2) / max(whole.sum(), 1) ** 2
     count = f1 * (1 - f1) / variance if variance > 1e-12 else np.count_nonzero(whole)
-    return share_interval(f1, max(count, 1))
+    return share_interval(f1, max(float(count), 1))
 
 
 def macro_f1_interval(f1: float, hits: Flags, misses: Flags) -> Interval | None:

@@ -10,6 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 
+from labelog.errors import LabelogError
 from labelog.server.learning.examples import Floats
 from labelog.server.learning.features import ItemFeatures
 
@@ -26,19 +27,29 @@ class SoftmaxSVC(LinearSVC):  # type: ignore[misc]
 
 
 def logistic(C: float = 30.0) -> Pipeline:
-    return _pipeline(ItemFeatures(), LogisticRegression(C=C, max_iter=1000))
+    return _pipeline(ItemFeatures(), LogisticRegression(C=_positive("C", C), max_iter=1000))
 
 
 def bayes(alpha: float = 0.1) -> Pipeline:
-    return _pipeline(ItemFeatures("counts"), MultinomialNB(alpha=alpha))
+    return _pipeline(ItemFeatures("counts"), MultinomialNB(alpha=_positive("alpha", alpha)))
 
 
 def svm(C: float = 1.0, seed: int = 0) -> Pipeline:
-    return _pipeline(ItemFeatures(), SoftmaxSVC(C=C, random_state=seed))
+    return _pipeline(ItemFeatures(), SoftmaxSVC(C=_positive("C", C), random_state=seed))
 
 
 def forest(trees: int = 100, seed: int = 0) -> Pipeline:
-    return _pipeline(ItemFeatures("vectors"), RandomForestClassifier(trees, random_state=seed))
+    return _pipeline(
+        ItemFeatures("vectors"),
+        RandomForestClassifier(_positive("trees", trees, int), random_state=seed),
+    )
+
+
+def _positive(name: str, value: Any, kind: Any = int | float) -> Any:
+    if not isinstance(value, kind) or not 0 < value < np.inf:
+        number = "whole number" if kind is int else "number"
+        raise LabelogError(f"The setting {name} is {value!r}: give a {number} above 0.")
+    return value
 
 
 def _pipeline(features: ItemFeatures, classifier: Any) -> Pipeline:

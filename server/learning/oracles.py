@@ -8,7 +8,7 @@ import numpy as np
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import SKIPPED, Dataset, Label
 from labelog.server.learning.examples import Indices
-from labelog.server.learning.rows import count_rows, take
+from labelog.server.learning.tags import as_tags
 
 
 class Oracle:
@@ -32,6 +32,8 @@ class Oracle:
         if numbered and all(isinstance(name, str) for name in names):
             self._labels = range(len(names))
             dataset.add_classes(self._labels)
+        elif len({isinstance(label, str) for label in (*names, *classes)}) > 1:
+            raise LabelogError(f"The oracle's labels {names} do not match the dataset's {classes}.")
         else:
             dataset.add_classes(names)
             self._labels = self.target_names = list(dict.fromkeys([*names, *classes]))
@@ -52,8 +54,7 @@ class Oracle:
 
     def show_options(self) -> None:
         for number, name in enumerate(self.target_names):
-            same = not all(isinstance(other, str) for other in self.target_names)
-            print(printable(name) if same else f"{number}  {printable(name)}")
+            print(f"{number}  {printable(name)}" if isinstance(name, str) else name)
         several = " (several: separate with commas; none: -)" if self.multi_label else ""
         print(f"Type a label or its number{several}, Enter to accept the guess, or ? to skip.")
 
@@ -91,26 +92,26 @@ class SimulatedOracle(Oracle):
 
     def __init__(self, labels: Any, target_names: Iterable[Label] = ()) -> None:
         super().__init__(target_names)
-        self.labels = labels
+        self.labels = as_tags(labels)
         self._first_row: int | None = None
 
     def prepare(self, dataset: Dataset) -> None:
         super().prepare(dataset)
         if self._first_row is None:
-            self._first_row = max(len(dataset) - count_rows(self.labels), 0)
+            self._first_row = max(len(dataset) - len(self.labels), 0)
             if self._first_row not in (0, dataset.first_unlabeled):
                 raise LabelogError(
-                    f"The oracle has {count_rows(self.labels)} labels: give one for each of the "
+                    f"The oracle has {len(self.labels)} labels: give one for each of the "
                     f"dataset's {len(dataset)} rows, or for each row of X_unlabeled."
                 )
 
     def ask_rows(self, rows: Indices) -> list[Any]:
         positions = np.asarray(rows) - (self._first_row or 0)
-        if len(rows) and not 0 <= positions.min() <= positions.max() < count_rows(self.labels):
+        if len(rows) and not 0 <= positions.min() <= positions.max() < len(self.labels):
             raise LabelogError(
                 "The oracle has no label for some of these rows: extend its `labels`."
             )
-        return list(take(self.labels, positions))
+        return [self.labels[position] for position in positions]
 
 
 def printable(value: Any) -> str:

@@ -17,7 +17,8 @@ def shuffle_keys(rows: Any, seed: int, purpose: str) -> NDArray[np.uint64]:
     """A distinct key per row number: sorting by them is a shuffle, a different one per purpose."""
     salt = hashlib.blake2b(f"{seed}/{purpose}".encode(), digest_size=8).digest()
     # SplitMix64, written out because a project must draw the same items under any numpy.
-    keys = np.array(rows, dtype=np.uint64, ndmin=1) * np.uint64(0x9E3779B97F4A7C15)
+    keys: NDArray[np.uint64] = np.array(rows, dtype=np.uint64, ndmin=1)
+    keys *= np.uint64(0x9E3779B97F4A7C15)
     keys += np.uint64(int.from_bytes(salt, "little"))
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -13,6 +13,8 @@ from labelog.server.learning.examples import Examples, Indices
 
 def indexable(X: Any) -> Any:
     """The same rows in a form that `take` accepts: only some sparse formats need converting."""
+    if isinstance(X, str | dict | set) or not hasattr(X, "__len__"):
+        raise LabelogError(f"Rows cannot be a {type(X).__name__}: give a list, array or matrix.")
     return X.tocsr() if sparse.issparse(X) else X
 
 
@@ -41,8 +43,8 @@ class Blocks:
     """Several containers that read as one, so that adding rows never moves the earlier ones."""
 
     def __init__(self, *blocks: Any) -> None:
-        self.blocks = [indexable(block) for block in blocks if count_rows(block)]
-        self.blocks = self.blocks or [indexable(blocks[-1])]
+        given = [indexable(block) for block in blocks]
+        self.blocks = [block for block in given if count_rows(block)] or given[-1:]
         self.starts = np.cumsum([0, *map(count_rows, self.blocks)])
         shapes = {block.shape[1:] for block in self.blocks if hasattr(block, "shape")}
         if len(shapes) > 1:

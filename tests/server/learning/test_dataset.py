@@ -93,6 +93,13 @@ def test_none_of_these_is_an_answer_and_differs_from_a_skip():
     assert dataset.y[5] == SKIPPED
 
 
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
+def test_a_matrix_of_zeros_and_ones_is_multi_label_and_a_column_is_not(kind):
+    marks = [[1, 0, 0], [1, 0, 1], [0, 0, 0], [0, 0, 1]]
+    assert make(kind(marks)).get_y().tolist() == marks
+    assert make(kind([[3], [0], [3], [1]])).get_y().tolist() == [3, 0, 3, 1]
+
+
 def test_masks_say_what_is_trained_on_scored_and_offered():
     y, flag = np.array([0, 1, 0, -1, -1, -1, -2]), np.eye(7, dtype=bool)
     dataset = Dataset.from_mask(
@@ -124,6 +131,8 @@ def test_a_bad_tag_changes_nothing(rows, tags):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        (([], [], "one text"), "cannot be a str"),
+        ((X[:2], X[:2], X), "only 0 and 1"),
         ((X, [0, 1], X), "one label a row"),
         ((X[:2], [0, 1], X[:, :1]), "different shapes"),
         ((X[:2], [0, 1], X, 3), "test_size"),

@@ -30,6 +30,11 @@ def test_a_person_accepts_names_numbers_or_skips(monkeypatch, names, labels, typ
     assert not typed
 
 
+def test_names_that_cannot_be_the_datasets_are_refused():
+    with pytest.raises(LabelogError, match="do not match"):
+        learner_with(ConsoleOracle(["cat", "dog"]), [7, 30])
+
+
 def test_items_cannot_drive_the_terminal(capsys):
     ConsoleOracle(["\x1b[1m"]).show_element("\x1b[2J\u202e", "\x1b[1m")
     assert capsys.readouterr().out == "\n\\x1b[2J\\u202e\nguess: \\x1b[1m\n"

@@ -74,6 +74,8 @@ def test_a_label_to_look_for_may_hold_any_character():
     [
         ("logistik", "choose among default, logistic"),
         ("logistic,depth=3", "depth"),
+        ("logistic,C=high", "above 0"),
+        ("forest,trees=2.5", "whole number"),
         ("logistic,C", "NAME=VALUE"),
         ("no_such_module:Model", "Cannot import"),
         ("my_parts:Missing", "Cannot import"),
