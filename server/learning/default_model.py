@@ -8,59 +8,64 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, sample_pool
 from labelog.server.learning.examples import Examples, Floats, Hints
-from labelog.server.learning.kernel import prior
-from labelog.server.learning.kernel.basis import Basis, BasisRidge, Readout
+from labelog.server.learning.kernel.basis import BasisRidge, Readout
 from labelog.server.learning.kernel.calibration import Calibration
 from labelog.server.learning.kernel.exact import ExactRidge
 from labelog.server.learning.kernel.points import as_examples, kernel
-from labelog.server.learning.kernel.prior import NamePrior, word_matches
+from labelog.server.learning.kernel.prior import word_matches
 from labelog.server.learning.kernel.space import PoolSpace, Space
 from labelog.server.learning.rows import join
 
 EXACT_LIMIT = 2500
-"""Beyond this many answers the fit is on a fixed basis, which bounds its memory."""
-CALIBRATION_ROWS = 1000
-BLOCK = 2000
+"""Beyond this many answers the fit is on a fixed basis, which bounds its time and memory."""
+PENALTY = 0.2
 COPY_PENALTY = 0.01
+BALANCE = 0.6
+"""With that many answers, a class's odds are divided by this power of its count."""
+WORD_LIFT = 0.3
+"""What an accepted word adds to its label's score, where an answer's target is 1."""
+CALIBRATION_ROWS = 600
+BLOCK = 2000
 
 
 class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Takes `Examples`, texts or numeric rows, and class indices or a 0/1 matrix.
+    """Takes `Examples`, texts or numeric rows, and labels or a 0/1 matrix.
 
-    After `prepare(dataset)` it draws on that dataset's unlabeled pool, label names and hints, and
-    needs no answers at all. Keep one instance between fits: it reuses its work.
+    After `prepare(dataset)` it draws on that dataset's unlabeled pool, label names and hints, takes
+    class indices, and needs no answers at all. Keep one instance between fits: it reuses its work.
     """
 
     version = 1
     _dataset: Dataset | None = None
     _space: Space | None = None
     _ridge: Any = None
-    _said: Any = None
 
     def prepare(self, dataset: Dataset) -> None:
         self._dataset = dataset
 
     def fit(self, X: Any, y: Any) -> Self:
-        items, dataset = as_examples(X), self._dataset
-        self._learn_classes(y.toarray() if sparse.issparse(y) else np.asarray(y))
-        self._items, self._hints = items, Hints() if dataset is None else dataset.hints
-        self.n_answers_ = len(items)
-        space = self._current_space()
-        if len(items) <= EXACT_LIMIT:
+        self._take(as_examples(X), y.toarray() if sparse.issparse(y) else np.asarray(y))
+        space, count = self._current_space(), len(self._items)
+        offsets = np.zeros(len(self.classes_))
+        if count <= EXACT_LIMIT:
             if not isinstance(self._ridge, ExactRidge):
                 self._ridge = ExactRidge(space)
-            self._ridge.fit(items, self._unexplained(slice(None)), self._name_prior(space))
+            names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
+            self._ridge.listen(names, self._hints, self.multi_label_)
+            self._ridge.fit(self._items, self._unexplained(np.arange(count)))
         else:
             self._ridge = None  # frees the last fit's memory first
-            self._ridge = BasisRidge(self._basis(space), items, self._unexplained)
-        rows = np.unique(
-            np.linspace(0, len(items) - 1, min(len(items), CALIBRATION_ROWS), dtype=int)
-        )
-        self.calibration_ = Calibration.learn(
-            self._held_out(rows), self._targets(rows), self.multi_label_
-        )
+            self._ridge = BasisRidge(space.basis, self._items, self._unexplained, PENALTY)
+            if not self.multi_label_:
+                counts = np.bincount(self._answers, minlength=len(offsets))
+                offsets = -BALANCE * np.log(counts + 10)
+        rows = np.linspace(0, count - 1, min(count, CALIBRATION_ROWS), dtype=np.int64)
+        fitted = Calibration.learn(self._held_out(rows), self._targets(rows), self.multi_label_)
+        self.calibration_ = fitted._replace(offsets=fitted.offsets + offsets)
+        self.n_answers_, self.trust_ = count, self._ridge.trust
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -81,7 +86,7 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self._ridge.covariance(self._ridge.place(as_examples(X))))
 
     def likeness(self, X: Any, others: Any) -> Floats:
-        """The kernel between rows."""
+        """The kernel between two sets of rows."""
         return kernel(*(self._ridge.place(as_examples(rows)) for rows in (X, others)))
 
     def to_arrays(self) -> dict[str, Any]:
@@ -90,28 +95,33 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         It is fitted to this model's scores, so its probabilities are close but not the same.
         """
         readout = self._ridge
-        if self._space is not None:
-            answered = self._items[sample_pool(np.arange(len(self._items)), 0)]
-            items = join([self._space.pool, answered] if len(answered) else [self._space.pool])
+        if (space := self._space) is not None:
+            answered = _sample(self._items)
+            items = join([space.pool, answered]) if len(answered) else space.pool
             scores = self._scores(items)
-            basis = self._basis(self._space)
-            readout = BasisRidge(basis, items, scores.__getitem__, COPY_PENALTY).readout
-        calibration = np.array(self.calibration_, dtype=np.float64)
-        return {**readout.to_arrays(), "calibration": calibration, "classes": self.classes_}
+            readout = BasisRidge(space.basis, items, scores.__getitem__, COPY_PENALTY).readout
+        calibration = np.array([self.multi_label_, self.calibration_.slope])
+        settings = {"calibration": calibration, "offsets": self.calibration_.offsets}
+        return {**readout.to_arrays(), **settings, "classes": self.classes_}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         """A model that only predicts. Raises ValueError if the arrays do not fit together."""
         model = cls()
         model._ridge, model._hints = Readout.from_arrays(arrays), Hints()
-        multi_label, slope, offset = np.asarray(arrays["calibration"], np.float64).reshape(3)
+        count = model._ridge.weights.shape[1]
+        multi_label, slope = np.asarray(arrays["calibration"], np.float64).reshape(2)
+        offsets = np.asarray(arrays["offsets"], np.float64).reshape(count)
         model.multi_label_ = bool(multi_label)
-        model.calibration_ = Calibration(model.multi_label_, slope, offset)
-        model.classes_ = np.asarray(arrays["classes"]).reshape(model._ridge.weights.shape[1])
+        model.calibration_ = Calibration(model.multi_label_, slope, offsets)
+        model.classes_ = np.asarray(arrays["classes"]).reshape(count)
         return model
 
-    def _learn_classes(self, y: NDArray[Any]) -> None:
-        dataset, self._answers = self._dataset, y
+    def _take(self, items: Examples, y: NDArray[Any]) -> None:
+        if len(items) != len(y):
+            raise LabelogError(f"There are {len(items)} rows and {len(y)} labels: give one each.")
+        dataset, self._items, self._answers = self._dataset, items, y
+        self._hints = Hints() if dataset is None else dataset.hints
         self.multi_label_ = y.ndim == 2
         if self.multi_label_:
             self.classes_ = np.arange(y.shape[1])
@@ -124,47 +134,34 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         dataset, space = self._dataset, self._space
         if dataset is not None and isinstance(space, PoolSpace) and space.describes(dataset):
             return space
-        self._space = self._ridge = self._said = self._known_basis = space = None
-        if dataset is None:
-            self._space = Space(self._items[sample_pool(np.arange(len(self._items)), 0)])
-        else:
-            self._space = PoolSpace(dataset)
+        self._space = self._ridge = space = None  # frees their memory first
+        self._space = Space(_sample(self._items)) if dataset is None else PoolSpace(dataset)
         return self._space
-
-    def _basis(self, space: Space) -> Basis:
-        self._known_basis = self._known_basis or Basis.of(space)
-        return self._known_basis
-
-    def _name_prior(self, space: Space) -> NamePrior:
-        names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
-        hints, multi_label = self._hints, self.multi_label_
-        encoded = {phrase: vector.tobytes() for phrase, vector in hints.vectors.items()}
-        said = (list(names), dict(hints.descriptions), dict(hints.words), encoded, multi_label)
-        if said != self._said:
-            self._prior, self._said = NamePrior(space, names, hints, multi_label), said
-        return self._prior
 
     def _targets(self, rows: Any) -> Floats:
         answers = self._answers[rows]
-        marks = answers if answers.ndim == 2 else answers[:, None] == np.arange(len(self.classes_))
+        marks = answers if self.multi_label_ else answers[:, None] == np.arange(len(self.classes_))
         return np.asarray(marks, dtype=np.float32)
 
-    def _known_beforehand(self, items: Examples, rows: Any = None) -> Floats | float:
+    def _given(self, items: Examples, rows: Any = slice(None)) -> Floats | float:
         """The part of the scores that is not learned: an even share, and the accepted words."""
         share = 0.0 if self.multi_label_ else 1 / max(len(self.classes_), 1)
         if not any(self._hints.words.values()):
             return share
-        texts = items.texts if rows is None else items[rows].texts
-        return share + prior.WORD_LIFT * word_matches(texts, self._hints, len(self.classes_))
+        return share + WORD_LIFT * word_matches(items[rows].texts, self._hints, len(self.classes_))
 
     def _unexplained(self, rows: Any) -> Floats:
-        return self._targets(rows) - self._known_beforehand(self._items, rows)
+        return self._targets(rows) - self._given(self._items, rows)
 
     def _held_out(self, rows: Any) -> Floats:
-        return np.asarray(self._ridge.held_out(rows) + self._known_beforehand(self._items, rows))
+        return np.asarray(self._ridge.held_out(rows) + self._given(self._items, rows))
 
     def _scores(self, items: Examples) -> Floats:
         starts = range(0, max(len(items), 1), BLOCK)
         blocks = [items] if len(starts) == 1 else (items[at : at + BLOCK] for at in starts)
         scores = np.vstack([self._ridge.scores(self._ridge.place(block)) for block in blocks])
-        return np.asarray(scores + self._known_beforehand(items))
+        return np.asarray(scores + self._given(items))
+
+
+def _sample(items: Examples) -> Examples:
+    return items[sample_pool(np.arange(len(items)), 0)]

@@ -11,15 +11,14 @@ from scipy.linalg import blas
 
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.kernel.points import Frame, Points, closeness, unit
-from labelog.server.learning.kernel.space import Space
 from labelog.server.learning.kernel.terms import Vocabulary
 
 FEATURES = 3400
 CENTERS = 1200
 BLEND = 4
 BLOCK = 2000
-RIDGE = 0.1
-WORDS = 0.4
+WORDS = 0.1
+"""Lower than in the exact fit: with many answers, frequent words would overfit."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,18 @@ class Basis:
     centers: Floats
 
     @classmethod
-    def of(cls, space: Space) -> Self:
-        pool = space.plain_pool.vectors[space.pool.vectors.any(axis=1)]
+    def of(cls, frame: Frame, vocabulary: Vocabulary, pool: Floats) -> Self:
         seeds = pool[np.linspace(0, len(pool) - 1, min(CENTERS, len(pool))).astype(int)]
         blend = min(BLEND, len(pool))
-        centers = [pool[np.argpartition(pool @ seed, -blend)[-blend:]].sum(0) for seed in seeds]
+        centers = [
+            pool[nearest].sum(axis=0)
+            for part in np.array_split(seeds, 8)
+            for nearest in np.argpartition(part @ pool.T, -blend, axis=1)[:, -blend:]
+        ]
         # Rounded as the model file stores them. The zero vector serves as a constant feature.
         rounded = unit(np.array([*centers, np.zeros(pool.shape[1])])).astype(np.float16)
-        vocabulary = space.vocabulary.head(FEATURES - len(seeds))
-        return cls(space.frame, vocabulary, rounded.astype(np.float32))
+        vocabulary = vocabulary.head(FEATURES - len(seeds))
+        return cls(frame, vocabulary, rounded.astype(np.float32))
 
     def place(self, items: Examples) -> Points:
         return Points(self.frame.place(items.vectors), self.vocabulary.rows(items.texts))
@@ -102,16 +104,13 @@ class Readout:
 class BasisRidge:
     """Ridge regression on a basis. It reads the rows in blocks, so any number of them fits."""
 
+    trust = 0.0
+    """The labels' names have no say beside so many answers."""
+
     def __init__(
-        self,
-        basis: Basis,
-        items: Examples,
-        targets: Callable[[Any], Floats],
-        penalty: float | None = None,
+        self, basis: Basis, items: Examples, targets: Callable[[Indices], Floats], penalty: float
     ) -> None:
-        """`targets` gives those of some rows."""
-        self._basis, self._items, self._targets = basis, items, targets
-        self._penalty = penalty or RIDGE
+        self._basis, self._items, self._targets, self._penalty = basis, items, targets, penalty
         gram, moments = self._accumulate()
         self._factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         weights = linalg.cho_solve((self._factor, True), moments, check_finite=False)

@@ -1,18 +1,17 @@
 """Kernel ridge regression, for up to a few thousand answers."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import linalg
 
-from labelog.server.learning.examples import Examples, Floats, Indices
-from labelog.server.learning.kernel import points as settings
-from labelog.server.learning.kernel.points import Points, closeness, kernel
+from labelog.server.learning.examples import Examples, Floats, Hints, Indices
+from labelog.server.learning.kernel.points import NOISE, WORD_WEIGHT, Points, closeness, kernel
 from labelog.server.learning.kernel.prior import NamePrior
 from labelog.server.learning.kernel.space import Space, fingerprints
 
-TRUST = 1.0
-TRUST_WEIGHT = 1.0
+BENEFIT_OF_DOUBT = 0.15
 """How firmly the names are trusted before any answer speaks for or against them."""
 
 
@@ -23,23 +22,35 @@ class ExactRidge:
         self.space = space
         self._slots: dict[tuple[int, int], int] = {}
         self._inverse: Floats = np.empty((0, 0))
+        self._heard: object = None
 
-    def fit(self, items: Examples, targets: Floats, prior: NamePrior) -> None:
-        kept, order = self._arrival_order(items)
-        self._train, self._prior = self.space.smoothed(items[order]), prior
-        self._inverse = _extended(self._inverse[:kept, :kept], self._train)
-        guesses = prior(self._train)
-        weights = self._inverse @ targets[order]
-        self.trust = 0.0
-        if not prior.silent:
+    def listen(self, names: Sequence[object], hints: Hints, multi_label: bool) -> None:
+        """Takes in what was said about the labels, for the next fit."""
+        encoded = {phrase: vector.tobytes() for phrase, vector in hints.vectors.items()}
+        said = (list(names), dict(hints.descriptions), dict(hints.words), encoded, multi_label)
+        if said != self._heard:
+            self._prior, self._heard = NamePrior(self.space, names, hints, multi_label), said
+
+    def fit(self, items: Examples, targets: Floats) -> None:
+        slots, kept = self._arrival_order(items)
+        order = np.array(list(slots.values()), dtype=np.int64)
+        self._train = self.space.smoothed(items[order], [mark for mark, _ in slots])
+        self._inverse, self._slots = _extended(self._inverse[:kept, :kept], self._train), slots
+        self._single = self._inverse.astype(np.float32)
+        weights, self.trust = self._single @ targets[order], 0.0
+        if not self._prior.silent:
             # The names' weight is the one that makes the answers likeliest, so that names which
             # mislead lose their say within a few answers.
-            whitened = self._inverse @ guesses
-            agreement = TRUST_WEIGHT * TRUST + np.vdot(whitened, targets[order])
-            self.trust = max(float(agreement / (TRUST_WEIGHT + np.vdot(whitened, guesses))), 0.0)
+            guesses = self._prior(self._train)
+            whitened = self._single @ guesses
+            borne_out, claimed = (
+                BENEFIT_OF_DOUBT + float((whitened * part).sum(dtype=np.float64))
+                for part in (targets[order], guesses)
+            )
+            self.trust = min(max(borne_out / claimed, 0.0), 1.5)
             weights -= self.trust * whitened
-        self._weights = weights.astype(np.float32)
-        self._word_weights = self._train.words.T @ (settings.WORD_WEIGHT * self._weights)
+        self._weights = weights
+        self._word_weights = self._train.words.T @ (WORD_WEIGHT * self._weights)
         self._held_out = targets.copy()
         self._held_out[order] -= weights / self._inverse.diagonal()[:, None]
 
@@ -59,19 +70,18 @@ class ExactRidge:
     def covariance(self, points: Points) -> Floats:
         """How the remaining doubts about these items move together."""
         across = kernel(points, self._train)
-        explained = across @ self._inverse.astype(np.float32) @ across.T
+        explained = across @ self._single @ across.T
         return np.asarray(kernel(points, points) - explained)
 
-    def _arrival_order(self, items: Examples) -> tuple[int, Indices]:
-        """The rows with those of the last fit first, and how many of them can be built on."""
+    def _arrival_order(self, items: Examples) -> tuple[dict[tuple[int, int], int], int]:
+        """Each item's row, with those of the last fit first, and how many can be built on."""
         copies: Counter[int] = Counter()
         rows = {}
         for row, mark in enumerate(fingerprints(items)):
             rows[mark, copies[mark]] = row
             copies[mark] += 1
         known = self._slots if self._slots.keys() <= rows.keys() else {}
-        self._slots = known | rows
-        return len(known), np.array(list(self._slots.values()), dtype=np.int64)
+        return known | rows, len(known)
 
 
 def _extended(inverse: Floats, train: Points) -> Floats:
@@ -80,7 +90,7 @@ def _extended(inverse: Floats, train: Points) -> Floats:
     if not new:
         return inverse
     border = kernel(train[old:], train).astype(np.float64)
-    border[np.arange(new), old + np.arange(new)] += settings.NOISE
+    border[np.arange(new), old + np.arange(new)] += NOISE
     if not old:
         return _inverted(border)
     reach = border[:, :old] @ inverse

@@ -17,10 +17,10 @@ CONFIDENCE = 9.0
 NAME_PULL = 0.35
 NAME_WORDS = 0.3
 """How much the words that an item shares with a label's name count, beside their vectors."""
-WORD_LIFT = 0.3
 MULTI_WORDS = 1.0
 MULTI_CUT = 2.0
 MULTI_SLOPE = 1.5
+"""A label applies, at a guess, where likeness is `MULTI_CUT` deviations above its usual level."""
 
 
 class NamePrior:

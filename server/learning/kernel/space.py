@@ -8,6 +8,7 @@ from scipy import sparse
 
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples, Indices
+from labelog.server.learning.kernel.basis import Basis
 from labelog.server.learning.kernel.graph import Graph
 from labelog.server.learning.kernel.points import Frame, Points, as_examples
 from labelog.server.learning.kernel.terms import Vocabulary
@@ -17,15 +18,18 @@ REMEMBERED_ITEMS = 16_000
 
 def fingerprints(items: Examples) -> list[int]:
     """Items are known by content, so that one which has since been encoded is a new item."""
-    vectors = (vector.tobytes() for vector in items.vectors)
-    return list(map(hash, zip(items.texts, vectors, strict=True)))
+    vectors = np.ascontiguousarray(items.vectors)
+    if not vectors.size:
+        return list(map(hash, items.texts))
+    as_bytes = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
+    return list(map(hash, zip(items.texts, as_bytes, strict=True)))
 
 
 class Space:
     def __init__(self, pool: Examples) -> None:
-        self.pool = pool[
-            list(dict(zip(fingerprints(pool), range(len(pool)), strict=True)).values())
-        ]
+        distinct = dict(zip(fingerprints(pool), range(len(pool)), strict=True))
+        self.pool = pool[list(distinct.values())]
+        self._encoded = np.flatnonzero(self.pool.vectors.any(axis=1))
         self.frame = Frame.learn(self.pool.vectors)
         self.vocabulary, words = Vocabulary.learn(self.pool.texts)
         self.plain_pool = Points(self.frame.place(self.pool.vectors), words)
@@ -33,17 +37,20 @@ class Space:
 
     @cached_property
     def graph(self) -> Graph:
-        encoded = np.flatnonzero(self.pool.vectors.any(axis=1))
-        graph = Graph(self.plain_pool[encoded])
-        smoothed = Points(graph.smoothed, self.plain_pool.words[encoded])
-        self._remember(fingerprints(self.pool[encoded]), smoothed)
+        graph = Graph(self.plain_pool[self._encoded])
+        smoothed = Points(graph.smoothed, self.plain_pool.words[self._encoded])
+        self._remember(fingerprints(self.pool[self._encoded]), smoothed)
         return graph
+
+    @cached_property
+    def basis(self) -> Basis:
+        return Basis.of(self.frame, self.vocabulary, self.plain_pool.vectors[self._encoded])
 
     def plain(self, items: Examples) -> Points:
         return Points(self.frame.place(items.vectors), self.vocabulary.rows(items.texts))
 
-    def smoothed(self, items: Examples) -> Points:
-        graph, marks = self.graph, fingerprints(items)
+    def smoothed(self, items: Examples, marks: list[int] | None = None) -> Points:
+        graph, marks = self.graph, marks or fingerprints(items)
         new = {mark: row for row, mark in enumerate(marks) if mark not in self._known}
         if new:
             plain = self.plain(items[list(new.values())])
