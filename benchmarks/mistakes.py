@@ -13,7 +13,7 @@ import peers
 from public_sets import add_options, load_set
 
 from labelog import Dataset
-from labelog.server.audit.mistakes import rank_mistakes
+from labelog.server.learning.doubt import doubted
 
 ANSWERS, CHANGED, REVIEWED = 2000, 200, 200
 
@@ -24,9 +24,9 @@ def trial(data, seed, python, folder):
     items, y, count = data.train[rows], data.train_y[rows], len(data.classes)
     planted = random.choice(ANSWERS, CHANGED, replace=False)
     y[planted] = (y[planted] + random.integers(1, count, CHANGED)) % count
-    dataset = Dataset.from_mask(items, y, classes=data.classes, hints=data.hints(data.classes))
+    dataset = Dataset.from_mask(items, y, classes=data.classes)
     started = time.perf_counter()
-    ranked = rank_mistakes(dataset)[0]
+    ranked = doubted(dataset).rows
     results = {"labelog": (ranked, time.perf_counter() - started)}
     np.savez(folder / "answers.npz", X=items.vectors.astype(np.float32), y=y)
     results |= peers.run(
