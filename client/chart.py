@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rich.text import Text
 
@@ -24,7 +25,7 @@ Cell = tuple[str, str]
 
 @dataclass(frozen=True)
 class Curve:
-    """Scores from 0 to 1 over a rising count of labels. `low` and `high` draw a dotted band around it."""
+    """Scores from 0 to 1 over a rising count of labels. `low` and `high` give a dotted band."""
 
     x: Sequence[float]
     y: Sequence[float]
@@ -61,7 +62,7 @@ def draw(curves: Sequence[Curve], width: int, height: int, axis_style: str = "di
     for curve, stroke in reversed(drawn):
         _trace(grid, levels(curve, curve.y), stroke, curve.style)
     lines = [
-        Text.assemble((_tick(bottom + row * step, row), axis_style), *grid[row])
+        Text.assemble((_tick(bottom + row * step, row), axis_style), *_runs(grid[row]))
         for row in reversed(range(rows))
     ]
     first, last = f"{start:,.0f}", f"{end:,.0f}"
@@ -109,6 +110,11 @@ def _trace(
             leaves, arrives = ("lu", "dr") if row > before else ("ld", "ur")
             grid[before][column] = (stroke[leaves], style)
             grid[row][column] = (stroke[arrives], style)
+
+
+def _runs(cells: list[Cell]) -> list[Cell]:
+    runs = groupby(cells, key=lambda cell: cell[1])
+    return [("".join(mark for mark, _ in run), style) for style, run in runs]
 
 
 def _tick(value: float, row: int) -> str:

@@ -1,6 +1,7 @@
 """The Textual app: lays out the widgets, starts the loops, and leaves cleanly."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -44,17 +45,18 @@ class LabelApp(App[None]):
         self._redraw_is_due = False
         self.session = Session(self._link, client.overview(), Prompt(), self._redraw_soon)
         self.dispatcher = Dispatcher(self.session)
+        self._sidebar = Sidebar(self.session, self.dispatcher)
 
     def compose(self) -> ComposeResult:
         shared = (self.session, self.dispatcher)
         yield TopBar(*shared)
-        yield Horizontal(Stage(*shared), Sidebar(*shared), id="middle")
+        yield Horizontal(Stage(*shared), self._sidebar, id="middle")
         yield Rule(*shared)
         yield Horizontal(Static("›", id="caret"), self.session.prompt, id="entry")
         yield Hints(*shared)
 
     def on_mount(self) -> None:
-        self._canvases = list(self.query(Canvas))
+        self._canvases = [canvas for canvas in self.query(Canvas) if canvas is not self._sidebar]
         self.set_interval(SLOW_SECONDS, self.query_one(Rule).redraw)
         self.run_worker(upkeep.listen(self.session, self._link))
         self.run_worker(self._converse())
@@ -93,10 +95,11 @@ class LabelApp(App[None]):
         prompt.placeholder = (
             "digits and / type like letters" if prompt.literal else mode.placeholder
         )
+        self._sidebar.set_class(mode.fills_the_stage or self.session.hides_panel, "-hidden")
         for canvas in self._canvases:
-            if isinstance(canvas, Sidebar):
-                canvas.set_class(mode.fills_the_stage or self.session.hides_panel, "-hidden")
             canvas.redraw()
+        if self.session.is_painted:  # A new card goes first: it is what the user waits for.
+            self._sidebar.redraw()
 
 
 def make_app(client: Client, greeting: Sequence[str] = ()) -> LabelApp:
@@ -106,6 +109,7 @@ def make_app(client: Client, greeting: Sequence[str] = ()) -> LabelApp:
 def run(client: Client, greeting: Sequence[str] = ()) -> None:
     """Runs the app until the user leaves. The `greeting` lines open the conversation."""
     app = make_app(client, greeting)
+    gc.freeze()  # Or now and then a key waits while everything imported is searched for garbage.
     asyncio.run(_run(app, client))
     if app.return_code:
         raise SystemExit(app.return_code)

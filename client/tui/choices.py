@@ -28,17 +28,9 @@ def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
     # With no model yet the ranking means little, and labels that stay put are quicker to hit.
     leading = [] if lasting and not card.iteration else [*ranked, *card.shortlist]
     rest = sorted(names, key=lambda name: lasting.get(name, ""))
-    order = list(
-        dict.fromkeys(
-            [
-                *(card.current or ()),
-                *voted,
-                *leading,
-                *rest,
-                *(_parents(names) if question.tree else ()),
-            ]
-        )
-    )
+    known = dict.fromkeys([*rest, *(_parents(names) if question.tree else ())])
+    first = [name for name in (*(card.current or ()), *voted, *leading) if name in known]
+    order = list(dict.fromkeys([*first, *known]))
     keys = lasting or dict(zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False))
     # A model that was trained on the standing answer would only repeat it, and sway a judge.
     has_odds = card.iteration and card.current is None and not card.votes

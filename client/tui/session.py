@@ -100,6 +100,7 @@ class Session:
     def note_painted(self) -> None:
         if not self.is_painted:
             self._painted = (self.mode, time.monotonic())
+            self.changed()
 
     @property
     def is_painted(self) -> bool:
@@ -155,6 +156,8 @@ class Session:
         """Asks for the labels and the card anew, after this person changed something."""
         self.hear(await self.send(requests.GetOverview()))
         self.show(await self.send(requests.Next()))
+        for mode in self.modes[1:]:
+            mode.reload_labels()
 
     async def change(self, request: Request[Outcome]) -> None:
         self.tell((await self.send(request)).message)

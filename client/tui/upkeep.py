@@ -1,7 +1,7 @@
 """The loops that keep a session up to date. None of them touches a card that is on screen."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from labelog.client.tui.link import Link
@@ -12,7 +12,7 @@ from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 
 CHART_SECONDS = 0.5
-CURVE_SECONDS = 2.0
+CURVE_SECONDS = (1, 2, 4, 8, 16)
 POLL_SECONDS = 1.0
 REFUSED_SECONDS = 3.0
 
@@ -53,13 +53,13 @@ async def listen(session: Session, link: Link) -> None:
 
 
 async def follow_chart(session: Session) -> None:
-    """Fetches the chart after each retrain, and again a little later, when its curve is redone."""
-    retrained = False
+    """Fetches the chart after each retrain, and a few times more while its curve is redone."""
+    delays: Iterator[float] = iter(())
     while True:
         with suppress(TimeoutError):
-            async with asyncio.timeout(CURVE_SECONDS if retrained else None):
+            async with asyncio.timeout(next(delays, None)):
                 await session.chart_is_stale.wait()
-        retrained = session.chart_is_stale.is_set()
+                delays = iter(CURVE_SECONDS)
         session.chart_is_stale.clear()
         question = session.question.name
         with suppress(LabelogError):  # `listen` tells of a server that refuses this person.

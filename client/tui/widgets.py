@@ -1,5 +1,7 @@
 """The parts of the screen. Their sizes never depend on their content, so a key costs no layout."""
 
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
@@ -20,6 +22,8 @@ from labelog.client.tui.text import (
 )
 from labelog.client.tui.views.overview import activity_words, draw_sidebar, progress_words
 
+PLAIN = Style()
+
 
 class Canvas(Widget):
     """Paints the lines that `draw` gives, and repaints only when they differ."""
@@ -37,22 +41,23 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        lines = self.draw(*self.size) if self.size.area else self.lines
+        size = self.size
+        lines = self.draw(*size) if size.area else self.lines
         if lines != self.lines:
             # Most lines only move up, and need not be rendered again.
-            self._strips = {
-                id(text): self._strips.get(id(text)) or Strip(text.render(self.app.console))
-                for text in lines
-            }
+            self._strips = {id(x): self._strips.get(id(x)) or self._strip(x) for x in lines}
             self.lines = lines
             self.refresh()
+
+    def _strip(self, text: Text) -> Strip:
+        segments = text.render(self.app.console)
+        return Strip(Segment(words, style or PLAIN) for words, style, _ in segments)
 
     def on_resize(self) -> None:
         self.redraw()
 
     def render_line(self, y: int) -> Strip:
-        strip = self._strips[id(self.lines[y])] if y < len(self.lines) else Strip([])
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return self._strips[id(self.lines[y])] if y < len(self.lines) else Strip([])
 
 
 class TopBar(Canvas):

@@ -81,6 +81,9 @@ class Mode:
     def retype(self) -> None:
         """The prompt's text changed."""
 
+    def reload_labels(self) -> None:
+        """This person changed the labels."""
+
     def scroll(self, pages: float) -> None:
         if pages < 0:
             self.session.open(Scrollback(self.session, self.transcript))

@@ -30,13 +30,17 @@ class CardMode(Mode):
         super().__init__(session)
         self.card = card
         self.title, self.reason = "", card.reason
-        self._question = session.question_named(card.question)
         self._item = ItemView(card, session.overview.kind)
+        self._opened_at = time.monotonic()
+        self.reload_labels()
+
+    def reload_labels(self) -> None:
+        session, card = self.session, self.card
+        self._question = session.question_named(card.question)
         rows = 5 if session.prompt.app.size.height < TALL else 9
         self._picker = LabelPicker(
             card, self._question, rows, may_add=session.may(requests.AddLabels)
         )
-        self._opened_at = time.monotonic()
         self.retype()
 
     @property
@@ -45,7 +49,7 @@ class CardMode(Mode):
 
     def body(self, width: int, height: int) -> list[Text]:
         heading = wrap(self._heading(self.reason), width)[:2]
-        if self.card.test and len(heading) > 1:
+        if len(heading) > 1 and (self.card.test or self.card.image):
             heading = [fit(self._heading(self.reason.partition(",")[0]), width)]
         return [*heading, *self._item.draw(width, height - len(heading))]
 
@@ -55,12 +59,12 @@ class CardMode(Mode):
         scope = "" if question.per == "item" else f"for the whole {question.per}"
         return dotted(
             fit((f"#{card.item_id}", f"bold {ACCENT}"), 24),
-            fit(card.text, 24) if card.image and card.text != card.item_id else "",
             (self.title, NOTICE),
             (asked, "bold"),
             scope,
             ("test card" if card.test and "test" not in reason else "", NOTICE),
             (reason, NOTICE if card.test else MUTED),
+            card.text if card.image else "",
         )
 
     def options(self, width: int) -> list[Text]:
@@ -145,7 +149,8 @@ class CardMode(Mode):
         only_ticks = self._picker.multi_label and not is_new
         if not (self.session.is_seen() if only_ticks else self.session.meant()):
             return
-        if is_new:
+        live = self.session.question_named(self.card.question).labels
+        if is_new and all(one.name != label for one in live):
             added = await self.session.send(requests.AddLabels((label,), self.card.question))
             self.session.say(added.message)
             self.session.hear(await self.session.send(requests.GetOverview()))

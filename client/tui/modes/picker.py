@@ -26,6 +26,7 @@ class LabelPicker:
         likely = [r.label for r in card.recommendations if r.probability >= 0.5]
         proposed = likely if card.current is None else card.current
         self.ticked = list(proposed) if self.multi_label and self.proposes else []
+        self._drawn: tuple[object, list[Text]] = (None, [])
         self.narrow("")
 
     def narrow(self, typed: str) -> None:
@@ -52,6 +53,12 @@ class LabelPicker:
         self.ticked.remove(label) if label in self.ticked else self.ticked.append(label)
 
     def draw(self, width: int, digits_choose: bool) -> list[Text]:
+        state = (width, digits_choose, self._typed, self._cursor.at, *self.ticked)
+        if self._drawn[0] != state:
+            self._drawn = (state, self._draw(width, digits_choose))
+        return self._drawn[1]
+
+    def _draw(self, width: int, digits_choose: bool) -> list[Text]:
         window = self._cursor.window(len(self._shown), self._rows)
         shown = [self._shown[position] for position in window]
         bar_width = (12 if width > 64 else 7) * any(c.probability is not None for c in shown)

@@ -47,7 +47,8 @@ def draw_sidebar(
     question = next((one for one in questions if one.name == name), QuestionView(name, ()))
     lines = [line((question.name, f"{STRONG} underline"))] if len(questions) > 1 else []
     lines += _score(question, width)
-    lines += [line(), *_chart(chart, width, 6 if height < 26 else 10), line()]
+    spare = height - len(lines) - 5 - min(len(question.labels), 9)
+    lines += [line(), *_chart(chart, width, min(max(spare, 6), 12)), line()]
     lines += _counts(question, width, height - len(lines))
     lines += [line()] * (height - len(lines))
     return [line(("│ ", MUTED), fit(text, width)) for text in lines[:height]]

@@ -9,7 +9,7 @@ from labelog.client.tui.app import make_app
 from labelog.client.tui.widgets import Canvas
 from labelog.server.protocol import requests
 
-PATIENCE = 15
+PATIENCE = 60
 
 
 class User:

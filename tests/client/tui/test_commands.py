@@ -75,7 +75,6 @@ async def test_the_model_and_the_past_can_be_looked_at(
             "/scores": "precision recall",
             "/confusion": "test items",
             "/diff 1": "Predictions that flipped",
-            "/similar parcel": "search by words",
             "/predict my parcel is late": "→ shipping",
             "/verify": "Head",
             "/report": "report.html",

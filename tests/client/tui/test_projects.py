@@ -49,3 +49,16 @@ async def test_a_long_document_can_be_read_to_its_end(start, sit_down):
         await user.pilot.resize_terminal(30, 8)
         await user.press("1")
         await user.sees("All done")
+
+
+async def test_a_row_has_neighbors(write_csv, cli, serve, sit_down, tmp_path, wait_for):
+    file = write_csv([(n, 2 * n, 0.5) for n in range(20)], header=("width", "height", "depth"))
+    cli("init", tmp_path / "p.labelog", file, "--labels", "small,large")
+    client = serve(tmp_path / "p.labelog").connect()
+    wait_for(lambda: not client.overview().activity.doing)
+    async with sit_down(client) as user:
+        row = int(user.card.item_id)
+        assert f"width {row - 1} ┃ height {2 * row - 2}" in user.words
+        await user.enter("/similar")
+        await user.press("enter")
+        assert abs(int(user.card.item_id) - row) == 1
