@@ -111,5 +111,7 @@ def _format(path: str, format: str | None) -> str:
     suffix = Path(path.lower().removesuffix(".gz")).suffix
     name = catalog.SUFFIXES.get(suffix, "") if suffix else "jsonl"
     if name not in catalog.WRITERS or (name == "excel" and suffix != ".xlsx"):
-        raise LabelogError(f"No format goes by {suffix}; give --format one of {known}.")
+        raise LabelogError(
+            f"No format goes by {suffix}; change the suffix, or name one of {known}."
+        )
     return name

@@ -95,7 +95,7 @@ def test_never_onto_a_source_or_any_project(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("a.pdf", "--format"), ("no/a.csv", "Can't write"), ("", "is a folder")]
+    ("name", "cause"), [("a.pdf", "No format"), ("no/a.csv", "Can't write"), ("", "is a folder")]
 )
 def test_a_wrong_place(tmp_path, name, cause):
     with pytest.raises(LabelogError, match=cause):
