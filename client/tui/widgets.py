@@ -117,7 +117,7 @@ class Rule(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         if not self.session.connected:
             waiting = "not saved yet · " if self.session.unconfirmed else ""
-            status = line((f"{waiting}no server, trying again", f"bold {BAD}"))
+            status = line((f"{waiting}not connected, trying again", f"bold {BAD}"))
         elif self.dispatcher.is_slow:
             words = "saving…" if self.session.unconfirmed else "working… esc stops waiting"
             status = line((words, NOTICE))
