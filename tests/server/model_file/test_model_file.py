@@ -41,6 +41,12 @@ def fit(name, X, y, pool=(), **more):
     return ActiveLearner(make_model(name, **small), dataset, None).fit()
 
 
+def stored(learner):
+    """The default is stored as a copy that was fitted to its scores."""
+    model = learner.model
+    return model.from_arrays(model.to_arrays()) if hasattr(model, "to_arrays") else learner
+
+
 def reloaded(folder, fitted, *arguments, **options):
     save_model(folder / "m.model", fitted, *arguments, **options)
     return load_model(folder / "m.model")
@@ -59,11 +65,7 @@ def test_a_file_answers_every_kind_of_question_like_its_learners(tmp_path, name)
     together = model.predict_proba(new)
     for question, learner in fitted.items():
         assert model.labels(question) == learner.dataset.classes
-        # The default is stored as a copy that was fitted to its scores.
-        same = (
-            learner.model.from_arrays(learner.model.to_arrays()) if name == "default" else learner
-        )
-        assert together[question] == pytest.approx(same.predict_proba(new), abs=1e-4)
+        assert together[question] == pytest.approx(stored(learner).predict_proba(new), abs=1e-4)
         assert model.predict(new[:20], question) == learner.predict(new[:20])
         alone = np.vstack([model.predict_proba([text], question) for text in new])
         assert np.array_equal(alone, together[question])
@@ -102,7 +104,8 @@ def test_table_rows(tmp_path, name):
     X = Examples([""] * 40, load_encoder(spec).encode(contents).astype(np.float16))
     learner = fit(name, X, ["small", "large"] * 20)
     model = reloaded(tmp_path, {"label": learner}, spec, kind="table")
-    assert model.predict_proba(rows) == pytest.approx(learner.predict_proba(X), abs=0.02)
+    assert model.predict_proba(rows) == pytest.approx(stored(learner).predict_proba(X), abs=1e-4)
+    assert model.predict(rows) == learner.predict(X)
     assert model.predict([{"size": np.int64(3), "shade": "b"}]) == ["large"]
 
 
