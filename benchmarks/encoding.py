@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 from public_sets import read_rows
 from sentence_transformers import SentenceTransformer
+from simulations import print_head, print_row
 
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
 
@@ -37,7 +38,7 @@ def main():
     parser.add_argument("--share", type=float, default=1, help="of the usual number of texts")
     options = parser.parse_args()
     peer = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-    print("| Set | Threads | labelog | sentence-transformers | Ratio |\n" + "| --- " * 5 + "|")
+    print_head("Set", "Threads", "labelog", "sentence-transformers", "Ratio")
     for name, count in SETS.items():
         rows = read_rows(options.data / name / "train.csv")
         texts = [row["text"] for row in random.Random(0).sample(rows, int(count * options.share))]
@@ -47,7 +48,7 @@ def main():
             encoder = load_encoder(choose_encoder("text", None, []), threads=threads)
             ours = rate(encoder.encode, [Content(text) for text in texts], clock)
             theirs = rate(peer.encode, texts, clock)
-            print(f"| {name} | {threads} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |")
+            print_row(name, threads, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from statistics import geometric_mean
 import numpy as np
 from label_peers import LAST_BUDGET, NAMED, SET_UPS, batch_size, peer_scores
 from public_sets import add_options, load_set
+from simulations import print_head, print_row
 from sklearn.metrics import f1_score
 
 from labelog.server.learning import registry
@@ -103,14 +104,13 @@ def compare(public, budgets, seeds):
         saving(named, budgets, np.maximum(told, best[:3])),
     ]
     ours = np.interp([*budgets, LAST_BUDGET], *named[:2])
-    cells = [
+    print_row(
         public.name,
         ", ".join(map(str, budgets)),
         *(" ".join(f"{score:.3f}" for score in scores) for scores in (best, ours)),
         *(f"{value:.1f}" for value in savings),
         f"{named[2, named[0] >= 200].max():.3f}",
-    ]
-    print("|", " | ".join(cells), "|", flush=True)
+    )
     return savings, (public.name, named, numbered, [*budgets, LAST_BUDGET], best)
 
 
@@ -149,11 +149,10 @@ def main():
     parser.add_argument("--held-out", action="store_true", help="leave test.csv alone, for tuning")
     parser.add_argument("--plot", help="an image file for the curves")
     options = parser.parse_args()
-    print(
-        "| Set | Budgets | Peer there and at 2,000 | labelog | Saving | With numbers for names "
-        "| Against a peer with the names | Worst calibration error from 200 on |"
+    print_head(
+        *("Set", "Budgets", "Peer there and at 2,000", "labelog", "Saving"),
+        *("With numbers for names", "Against a peer with the names", "Worst calibration error"),
     )
-    print("| --- " * 8 + "|")
     results = []
     for name in options.sets:
         public = load_set(options, name)
@@ -161,7 +160,7 @@ def main():
         results.append(compare(public, BUDGETS[name], options.seeds))
     savings, curves = zip(*results, strict=True)
     means = (f"{geometric_mean(column):.1f}" for column in zip(*savings, strict=True))
-    print("| All | | | |", " | ".join(means), "| |")
+    print_row("All", "", "", "", *means, "")
     if options.plot:
         plot(curves, options.plot)
 

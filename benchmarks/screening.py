@@ -2,8 +2,7 @@
 
     python benchmarks/screening.py --data FOLDER
 
-Both start from the same included and excluded paper. ASReview retrains after every paper, and
-labelog after every five.
+Both start from the same included and excluded paper, and retrain after every answer.
 """
 
 import argparse
@@ -25,7 +24,6 @@ from labelog.server.learning.registry import make_model, make_selector
 
 CLASSES = ["excluded", "included"]
 RECALLS = [0.5, 0.8, 0.95, 1.0]
-BATCH = 5
 
 
 def labelog_order(examples, hints, y, first, seed):
@@ -35,7 +33,7 @@ def labelog_order(examples, hints, y, first, seed):
     while y[order].sum() < y.sum():
         learner.tag_elements(rows, y[rows])
         order += list(rows)
-        rows = learner.fit().select(BATCH)
+        rows = learner.fit().select(1)
     return order
 
 

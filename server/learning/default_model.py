@@ -21,7 +21,8 @@ from labelog.server.learning.rows import join
 
 EXACT_LIMIT = 2500
 """Beyond this many answers the fit is on a fixed basis, which bounds its time and memory."""
-PENALTY = 0.2
+BASIS_ROWS = 4000
+PENALTY = 0.15
 COPY_PENALTY = 0.01
 BALANCE = 0.6
 """With that many answers, a class's odds are divided by this power of its count."""
@@ -48,20 +49,8 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         self._take(as_examples(X), y.toarray() if sparse.issparse(y) else np.asarray(y))
-        space, count = self._current_space(), len(self._items)
-        offsets = np.zeros(len(self.classes_))
-        if count <= EXACT_LIMIT:
-            if not isinstance(self._ridge, ExactRidge):
-                self._ridge = ExactRidge(space)
-            names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
-            self._ridge.listen(names, self._hints, self.multi_label_)
-            self._ridge.fit(self._items, self._unexplained(np.arange(count)))
-        else:
-            self._ridge = None  # frees the last fit's memory first
-            self._ridge = BasisRidge(space.basis, self._items, self._unexplained, PENALTY)
-            if not self.multi_label_:
-                counts = np.bincount(self._answers, minlength=len(offsets))
-                offsets = -BALANCE * np.log(counts + 10)
+        count = len(self._items)
+        offsets = self._fit_exactly() if count <= EXACT_LIMIT else self._fit_on_a_basis()
         rows = np.linspace(0, count - 1, min(count, CALIBRATION_ROWS), dtype=np.int64)
         fitted = Calibration.learn(self._held_out(rows), self._targets(rows), self.multi_label_)
         self.calibration_ = fitted._replace(offsets=fitted.offsets + offsets)
@@ -129,6 +118,29 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.classes_ = np.arange(len(dataset.classes))
         else:
             self.classes_, self._answers = np.unique(y, return_inverse=True)
+
+    def _fit_exactly(self) -> float:
+        space = self._current_space()
+        if not isinstance(self._ridge, ExactRidge):
+            self._ridge = ExactRidge(space)
+        names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
+        self._ridge.listen(names, self._hints, self.multi_label_)
+        self._ridge.fit(self._items, self._unexplained(np.arange(len(self._items))))
+        return 0.0
+
+    def _fit_on_a_basis(self) -> Floats | float:
+        """So many answers need no pool. The basis comes from a sample that favors small classes."""
+        self._space = self._ridge = None  # frees their memory first
+        answers, offsets = self._answers, 0.0
+        if self.multi_label_:
+            rarity = np.einsum("ij,j->i", answers, 1 / (answers.sum(axis=0) + 1)) + 1 / len(answers)
+        else:
+            counts = np.bincount(answers, minlength=len(self.classes_))
+            rarity, offsets = 1 / counts[answers], -BALANCE * np.log(counts + 10)
+        lots = np.random.default_rng(0).exponential(size=len(answers)) / rarity
+        self._space = Space(self._items[np.sort(np.argsort(lots)[:BASIS_ROWS])])
+        self._ridge = BasisRidge(self._space.basis, self._items, self._unexplained, PENALTY)
+        return offsets
 
     def _current_space(self) -> Space:
         dataset, space = self._dataset, self._space

@@ -41,7 +41,7 @@ class DefaultSelector(Selector):
         if guide is None or not n or not len(items):
             return top(appeal * (1.01 - margins(probabilities, self.multi_label)), n)
         appeal /= appeal.max()
-        progress = min(guide.n_answers_ / (OPENING * len(guide.classes_) + 1), 1)
+        progress = min(guide.n_answers_ / max(OPENING * len(guide.classes_), 40), 1)
         doubt = _doubt(probabilities, guide, progress)
         self._ranked = probabilities, appeal * doubt
         # A sample that favors doubt, in which each item stands for those that were passed over.
@@ -81,7 +81,7 @@ class DefaultSelector(Selector):
         return self._stand_in.fit(dataset.rows(rows), dataset.targets(rows))
 
     def _answer_chance(self, guide: DefaultModel, items: Examples) -> Floats:
-        """How likely each item is to get an answer, by a ridge fit to the skips so far."""
+        """How likely each item is to be answered, by a pessimistic ridge fit to the skips."""
         dataset = self._dataset
         if dataset is None or not len(skipped := np.flatnonzero(dataset.y == SKIPPED)):
             return np.ones(len(items))
@@ -92,7 +92,7 @@ class DefaultSelector(Selector):
         was_skipped = np.repeat([1.0, 0.0], [len(skipped), len(answered)])
         among = guide.likeness(asked, asked) + 3 * NOISE * np.eye(len(was_skipped))
         weights = linalg.solve(among, was_skipped, assume_a="pos")
-        return np.asarray(np.clip(1 - guide.likeness(items, asked) @ weights, 0.01, 1))
+        return np.asarray(np.clip(1 - 1.5 * guide.likeness(items, asked) @ weights, 0.01, 1))
 
 
 def _doubt(probabilities: Floats, guide: DefaultModel, progress: float) -> Floats:
@@ -106,8 +106,9 @@ def _doubt(probabilities: Floats, guide: DefaultModel, progress: float) -> Float
     others[rows, first] = -1
     second = others.argmax(axis=1)
     close = (probabilities[rows, second] / probabilities[rows, first]) ** 0.8
-    # At first even a sure guess may be wrong, the more so without names to go by.
-    floor = (1 - progress) * (0.6 - 0.5 * min(guide.trust_, 1)) + 1e-6
+    # At first even a sure guess may be wrong, until the answers have borne the names out.
+    evidence = guide.n_answers_ + probabilities.shape[1]  # among many labels, a few hits suffice
+    floor = (1 - progress) * (0.6 - 0.5 * min(guide.trust_, evidence / 30, 1)) + 1e-6
     smallness = 1 / (np.bincount(first, minlength=probabilities.shape[1]) + 2)
     return np.asarray((close + floor) * (smallness[first] + smallness[second]) ** progress)
 

@@ -4,7 +4,7 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:n/?a|nan|null|nil|undefined|deleted|removed|redacted|(?:https?://|www\.)\S+)\W*"
-    r"|\s*[\[<(][\w ]{0,30}[\]>)]\s*",
+    r"|\s*[\[<][\w ]{0,30}[\]>]\s*",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[^\W\d_]")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
@@ -63,7 +62,7 @@ def _merit(held: Any, marks: Floats) -> Floats:
 
 def _phrases(text: str) -> list[str]:
     runs = [run.split() for run in _RUN_OF_WORDS.findall(text[:CHARACTERS_READ].lower())]
-    words = [word for run in runs for word in run if word not in ENGLISH_STOP_WORDS]
+    words = [word for run in runs for word in run]
     return words + [" ".join(pair) for run in runs for pair in pairwise(run)]
 
 

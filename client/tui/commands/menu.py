@@ -12,7 +12,6 @@ from labelog.client.tui.keys import Key
 from labelog.client.tui.modes.base import POINTER, Hint
 from labelog.client.tui.session import Session
 from labelog.client.tui.text import ACCENT, MUTED, STRONG, fit, line, wrap
-from labelog.errors import LabelogError
 
 ROWS = 7
 COMMANDS = {command.name: command for topic in TOPICS.values() for command in topic.commands}
@@ -116,15 +115,14 @@ class Menu:
         session = self._session
         name, _, rest = typed.removeprefix("/").partition(" ")
         command = COMMANDS.get(name)
-        if command and session.may(command.needs) and command.arguments(rest) is None:
+        if command is None or not session.may(command.needs):
+            session.prompt.set()
+            unknown = f"There is no command /{name}: /help lists them."
+            session.warn(f"Only an admin can use /{name}." if command else unknown)
+        elif (arguments := command.arguments(rest)) is None:
             session.remark = f"Type it like this: {command.signature}"
-            return
-        session.prompt.set()
-        session.mode.retype()
-        session.changed()
-        if command is None:
-            raise LabelogError(f"There is no command /{name}: /help lists them.")
-        if not session.may(command.needs):
-            raise LabelogError(f"Only an admin can use /{name}.")
-        session.guard.claim()  # Should Enter be held, its repeats answer nothing.
-        await command.handler(session, *command.arguments(rest) or ())
+        else:
+            session.prompt.set()
+            session.changed()
+            session.guard.claim()  # Should Enter be held, its repeats answer nothing.
+            await command.handler(session, *arguments)

@@ -4,12 +4,13 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read when the library is imported
 
-from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.utils.tqdm import tqdm
 
 from labelog.errors import LabelogError
@@ -25,6 +26,8 @@ GRAPHS = (
 )
 SETTINGS = ("tokenizer.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json")
 WEIGHTS = "model.safetensors"
+PATIENCE = 10
+"""Seconds to wait for the hub's first reply."""
 
 
 def fetch_onnx(name: str, progress: Progress | None) -> Path | None:
@@ -34,7 +37,8 @@ def fetch_onnx(name: str, progress: Progress | None) -> Path | None:
         graphs = [graph for graph in GRAPHS if graph in files]
         return [file for file in SETTINGS if file in files] + graphs[:1] if graphs else []
 
-    folder = _fetch(name, (*GRAPHS, WEIGHTS), wanted, progress)
+    usable = (*GRAPHS, WEIGHTS) if find_spec("sentence_transformers") else GRAPHS
+    folder = _fetch(name, usable, wanted, progress)
     if folder is None:
         return None
     layers = {str(kind).rpartition(".")[2] for kind in module_types(folder)}
@@ -91,10 +95,11 @@ def _fetch(
         return Path(name)
     with failing_as(f"The encoder {name} could not be downloaded"):
         for file in last_files:
-            if isinstance(path := try_to_load_from_cache(name, file), str):
+            path = try_to_load_from_cache(name, file)
+            if isinstance(path, str) and (_root(path, file) / "tokenizer.json").is_file():
                 return _root(path, file)
-        folder = None
-        for file in wanted(list_repo_files(name)):
+        folder, listed = None, model_info(name, timeout=PATIENCE).siblings or []
+        for file in wanted([entry.rfilename for entry in listed]):
             folder = _root(hf_hub_download(name, file, tqdm_class=_reporter(progress)), file)
         return folder
 

@@ -55,7 +55,8 @@ class OnnxEncoder:
         """A long text is read in windows, which count by their length."""
         tokens = self._tokenizer.encode(text[:MAX_CHARACTERS].encode(errors="replace").decode())
         windows = [tokens, *tokens.overflowing][: MAX_TOKENS // self._window]
-        total = np.sum([len(part) * self._encode_window(part.ids) for part in windows], axis=0)
+        parts = [window.ids or [0] for window in windows]  # a graph needs at least one token
+        total = np.sum([len(ids) * self._encode_window(ids) for ids in parts], axis=0)
         return np.asarray(total / max(float(np.linalg.norm(total)), 1e-12), dtype=np.float32)
 
     def _encode_window(self, tokens: list[int]) -> NDArray[np.float32]:

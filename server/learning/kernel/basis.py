@@ -17,7 +17,7 @@ FEATURES = 3400
 CENTERS = 1200
 BLEND = 4
 BLOCK = 2000
-WORDS = 0.1
+WORDS = 0.075
 """Lower than in the exact fit: with many answers, frequent words would overfit."""
 
 

@@ -8,8 +8,8 @@ from scipy.special import expit, softmax
 from labelog.server.learning.examples import Floats
 
 USUAL_SLOPE = 2.1
-SLOPE_WEIGHT = 10.0
-FLOOR = 0.06
+SLOPE_WEIGHT = 20.0
+FLOOR = 0.08
 USUAL_YES_OR_NO = (7.0, -2.8)
 """Slope and offset for a multi-label question."""
 YES_OR_NO_WEIGHT = 0.3

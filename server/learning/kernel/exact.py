@@ -1,6 +1,5 @@
 """Kernel ridge regression, for up to a few thousand answers."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +19,7 @@ class ExactRidge:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self._slots: dict[tuple[int, int], int] = {}
+        self._slots: dict[int, int] = {}
         self._inverse: Floats = np.empty((0, 0))
         self._heard: object = None
 
@@ -32,9 +31,10 @@ class ExactRidge:
             self._prior, self._heard = NamePrior(self.space, names, hints, multi_label), said
 
     def fit(self, items: Examples, targets: Floats) -> None:
-        slots, kept = self._arrival_order(items)
+        marks = fingerprints(items)
+        slots, kept = self._arrival_order(marks)
         order = np.array(list(slots.values()), dtype=np.int64)
-        self._train = self.space.smoothed(items[order], [mark for mark, _ in slots])
+        self._train = self.space.smoothed(items[order], [marks[row] for row in slots.values()])
         self._inverse, self._slots = _extended(self._inverse[:kept, :kept], self._train), slots
         self._single = self._inverse.astype(np.float32)
         weights, self.trust = self._single @ targets[order], 0.0
@@ -73,13 +73,13 @@ class ExactRidge:
         explained = across @ self._single @ across.T
         return np.asarray(kernel(points, points) - explained)
 
-    def _arrival_order(self, items: Examples) -> tuple[dict[tuple[int, int], int], int]:
+    def _arrival_order(self, marks: list[int]) -> tuple[dict[int, int], int]:
         """Each item's row, with those of the last fit first, and how many can be built on."""
-        copies: Counter[int] = Counter()
-        rows = {}
-        for row, mark in enumerate(fingerprints(items)):
-            rows[mark, copies[mark]] = row
-            copies[mark] += 1
+        rows: dict[int, int] = {}
+        for row, mark in enumerate(marks):
+            while mark in rows:  # an item may be there twice
+                mark = hash((mark, 1))
+            rows[mark] = row
         known = self._slots if self._slots.keys() <= rows.keys() else {}
         return known | rows, len(known)
 

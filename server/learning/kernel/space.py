@@ -75,7 +75,7 @@ class Space:
             np.frombuffer(bytearray().join([row[part] for row in rows]), dtype)
             for part, dtype in enumerate((np.float32, np.int32, np.float32))
         )
-        starts = np.cumsum([0, *(len(row[1]) // 4 for row in rows)], dtype=np.int32)
+        starts = np.cumsum([0, *[len(row[1]) for row in rows]], dtype=np.int32) // 4
         words = sparse.csr_array((weights, columns, starts), (len(rows), len(self.vocabulary)))
         return Points(vectors.reshape(len(rows), self.plain_pool.vectors.shape[1]), words)
 
