@@ -37,6 +37,9 @@ class _Labelog(click.Group):
             raise _refusal(explain(error)) from None
         except LabelogError as error:
             raise _refusal(error) from None
+        except UnicodeEncodeError as error:
+            text = f"{error.object[:60]!r} can't be written as {error.encoding}: type it again."
+            raise _refusal(LabelogError(text)) from None
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -14,7 +14,7 @@ import msgpack
 from pydantic import TypeAdapter
 
 from labelog.errors import LabelogError
-from labelog.server.protocol import MSGPACK, REQUEST_HEADER, SESSION_HEADER, requests
+from labelog.server.protocol import MSGPACK, REQUEST_HEADER, SESSION_HEADER, is_url, requests
 from labelog.server.protocol.replies import Card, ImportSummary, Overview, Prediction
 from labelog.server.protocol.requests import Reply, Request
 
@@ -102,10 +102,10 @@ class Client:
                 response = self._http.post(
                     url, content=body, headers={**headers, REQUEST_HEADER: key}
                 )
-            except httpx2.TransportError as error:
+                _raise_refusal(response)
+            except (httpx2.TransportError, UnreachableError) as error:
                 self._wait_to_retry(error, deadline)
                 continue
-            _raise_refusal(response)
             if request.reply is bytes:
                 return response.content  # type: ignore[return-value]
             reply: Reply = _adapter(request.reply).validate_python(
@@ -157,7 +157,7 @@ class Client:
         url, token = self._address
         return url + path, {"Authorization": f"Bearer {token}"}
 
-    def _wait_to_retry(self, error: httpx2.TransportError, deadline: float) -> None:
+    def _wait_to_retry(self, error: Exception, deadline: float) -> None:
         if time.monotonic() >= deadline or "CERTIFICATE" in str(error):
             raise self._unreachable(error) from error
         time.sleep(0.1)
@@ -190,7 +190,7 @@ def _trusting(certificate: str | Path, own: bool) -> ssl.SSLContext:
 
 
 def _checked(url: str, token: str) -> Address:
-    if not url.startswith(("http://", "https://")):
+    if not is_url(url):
         raise LabelogError(f"{url!r} is no server address: it must begin with http:// or https://.")
     token = token.strip()
     if not (token and token.isascii() and token.isprintable()):
@@ -204,5 +204,6 @@ def _raise_refusal(response: httpx2.Response) -> None:
     if response.headers.get("Content-Type") == MSGPACK:
         raise LabelogError(msgpack.unpackb(response.read())["error"])
     # A proxy answers like this while the server behind it is away.
-    kind = UnreachableError if response.status_code in (502, 503, 504) else LabelogError
-    raise kind(f"{response.url} answered {response.status_code}: is that a labelog server?")
+    if response.status_code in (502, 503, 504):
+        raise UnreachableError(f"{response.url} answered {response.status_code}")
+    raise LabelogError(f"{response.url} answered {response.status_code}: is that a labelog server?")

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 from labelog.client.connection import Address, Client, connect
 from labelog.errors import LabelogError
 from labelog.server import owner
+from labelog.server.protocol import is_url
 from labelog.server.protocol.requests import Reply, Request
 from labelog.store.locking import ProjectBusyError
 
@@ -22,10 +23,6 @@ _BUSY_PATIENCE = 20.0
 
 class Send(Protocol):
     def __call__(self, request: Request[Reply], /) -> Reply: ...
-
-
-def is_url(target: object) -> bool:
-    return str(target).startswith(("http://", "https://"))
 
 
 def remote(url: str, token: str | None = None, certificate: Path | None = None) -> Client:

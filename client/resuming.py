@@ -25,7 +25,7 @@ def take_changes(project: Path, file: str, flags: dict[str, Any]) -> list[str]:
     """Shows what is new in the file, and adds that if the user agrees."""
     if not Path(file).exists():
         return [f"{file} is gone, and {project.name} has its items."]
-    earlier = sources.earlier_reading(project, file)
+    (earlier,) = sources.earlier_readings(project, [file])
     options, ignore_labels = sources.as_before(earlier, flags["options"], flags["ignore_labels"])
     before, now = (
         earlier.options if earlier else {},

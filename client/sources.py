@@ -10,12 +10,14 @@ from typing import Any
 from labelog.client.progress import progress_bar
 from labelog.errors import LabelogError
 from labelog.server import owner
+from labelog.server.formats.inputs import source_name
 from labelog.server.formats.reading import read_source
 from labelog.server.formats.records import ReadOptions, Source
 from labelog.server.importing import ImportPlan, import_sources
 from labelog.server.importing.creating import Setup, create_project
 from labelog.server.importing.plan import QuestionPlan, read_questions
 from labelog.server.importing.rows import chunks
+from labelog.server.protocol import is_url
 from labelog.server.protocol.replies import ImportSummary
 from labelog.store.events import SourceRead
 from labelog.store.locking import ProjectBusyError
@@ -53,7 +55,7 @@ def add(target: str, files: Sequence[str], options: ReadOptions, plan: ImportPla
     plan = _remembering(plan, options)
     with progress_bar("Importing") as progress:
         sources = _sources(files, options, progress)
-        if not target.startswith(("http://", "https://")):
+        if not is_url(target):
             try:
                 with Writer(target) as writer:
                     return import_sources(writer, owner.owner_name(), sources, plan)
@@ -62,11 +64,13 @@ def add(target: str, files: Sequence[str], options: ReadOptions, plan: ImportPla
         return _upload(target, sources, plan)
 
 
-def earlier_reading(project: Path, file: str) -> SourceRead | None:
-    """The last import of a file of this name."""
+def earlier_readings(project: Path, files: Sequence[str]) -> list[SourceRead | None]:
+    """The last import of a file of each name."""
     with Reader(project) as reader:
-        name, sources = Path(file).resolve().name, reader.state().sources
-    return next((each for each in reversed(sources) if each.name in (name, Path(file).name)), None)
+        last = {source.name: source for source in reader.state().sources}
+    return [
+        last.get(source_name(Path(x))) or last.get(source_name(Path(x).resolve())) for x in files
+    ]
 
 
 def as_before(

@@ -13,7 +13,7 @@ from labelog.server.learning.reserve import shuffle_keys, test_card_due
 from labelog.server.leases import Holder, Leases
 from labelog.store import events
 from labelog.store.answers import NONE, Source
-from labelog.store.question import UNLABELED, Question
+from labelog.store.question import SKIPPED, UNLABELED, Question
 from labelog.store.state import State
 from labelog.store.writer import Writer
 
@@ -66,11 +66,13 @@ class Dealer:
     def _is_open(self, question: Question, actor: str, deal: Deal) -> bool:
         row = question.asked_row(deal.row)
         verdict = question.own.item(row)
-        if deal.row in question.redacted or question.answers.latest[row] == NONE:
-            return bool(verdict == UNLABELED) and deal.row not in question.redacted
+        if deal.row in question.redacted:
+            return False
+        if question.answers.latest[row] == NONE:
+            return bool(verdict == UNLABELED)
         # Nobody looked at an item that got a bulk answer, so it can still be a test card.
         unseen = deal.test and verdict >= 0 and question.answers[verdict].source == Source.BULK
-        if not (verdict == UNLABELED or row in question.awaiting or unseen):
+        if not (verdict in (UNLABELED, SKIPPED) or row in question.awaiting or unseen):
             return False
         return self._state.people.get(actor) not in question.standing(row).votes
 
@@ -160,8 +162,11 @@ class _Walks:
 
     @cached_property
     def rest(self) -> _Walk:
-        """The reserved rows come last. So do duplicates, whose turn may still have a question."""
+        """Then the reserved rows, duplicates whose turn has a question, and others' skips."""
         flags, draws = unanswered(self._state), self._draws
         early = draws.order[(flags & ~draws.reserved)[draws.order]]
         late = draws.test_order[flags[draws.test_order]]
-        return _Walk(np.concatenate([early, late, np.flatnonzero(flags & ~draws.distinct)]))
+        skipped = [np.flatnonzero(each.own == SKIPPED) for each in self._state.questions]
+        return _Walk(
+            np.concatenate([early, late, np.flatnonzero(flags & ~draws.distinct), *skipped])
+        )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from labelog.store.labels import Choice
 
 NONE = -1
+MOST_PEOPLE = 255
 
 
 class Source(IntEnum):
@@ -31,6 +32,7 @@ class Answer(NamedTuple):
     source: int
     test: bool
     people: int
+    """How many are to see the item or, for a combined answer, how many had voted."""
     agree: int
     guess: int
     """The label that a model recommended first, or NONE."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.store import events
-from labelog.store.answers import NONE, Source
+from labelog.store.answers import MOST_PEOPLE, NONE, Source
 from labelog.store.codec import unpack
 from labelog.store.question import SKIPPED, Question
 from labelog.store.state import Features, State
@@ -19,8 +19,10 @@ _FEW_ROWS = 16
 
 
 def apply(state: State, logged: events.Logged) -> None:
-    state.seq, state.time, state.hash = logged.seq, logged.time, logged.hash
+    state.seq, state.time = logged.seq, logged.time
     _STEPS[type(logged.event)](state, logged.event, logged.actor)
+    # Last, so that a snapshot of a step cut short by Ctrl-C fits no event and is passed over.
+    state.hash = logged.hash
 
 
 def _step(function: Step) -> Step:
@@ -75,9 +77,7 @@ def _redacted(state: State, event: events.ItemRedacted, actor: str) -> None:
     for row in event.rows:
         state.flags.pop(row, None)
         state.remarks.setdefault(row, []).append(state.seq)
-    for question in state.questions:
-        question.redacted.update(event.rows)
-        _settle(state, question, event.rows)
+    _settle_redacted(state)
     state.last_lesson = state.seq
 
 
@@ -92,11 +92,10 @@ def _noted(state: State, event: events.ItemNoted, actor: str) -> None:
 
 @_step
 def _question_added(state: State, event: events.QuestionAdded, actor: str) -> None:
-    question = Question(event, due=set(state.due), redacted=set(state.redacted))
+    question = Question(event, due=set(state.due))
     question.add_rows(state.leaders(event.per))
     state.questions.append(question)
     _reopened(state)
-    _settle(state, question, sorted(state.redacted))
 
 
 @_step
@@ -162,6 +161,8 @@ def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None
     ]
     added["test"] = np.isin(rows, unpack(event.test_rows))
     added["people"], added["agree"], added["guess"] = 1, 1, NONE
+    if event.source == "combined":
+        added["people"] = [min(len(question.standing(row).votes), MOST_PEOPLE) for row in rows]
     added["previous"] = answers.latest[rows]
     answers.latest[rows] = indices
     # A row's only answer settles it, and a large import is nothing but those.
@@ -261,6 +262,14 @@ def _undoable(state: State, actor: str) -> None:
 def _reopened(state: State) -> None:
     state.last_lesson = state.last_reopening = state.seq
     vars(state).pop("tally", None)
+    _settle_redacted(state)
+
+
+def _settle_redacted(state: State) -> None:
+    for question in state.questions:
+        gone = {x for x in state.redacted if state.redacted.issuperset(question.family(x).tolist())}
+        changed, question.redacted = sorted(gone ^ question.redacted), gone
+        _settle(state, question, changed)
 
 
 def _settle(state: State, question: Question, rows: "list[int] | tuple[int, ...]") -> None:
@@ -279,7 +288,9 @@ def _settle_answers(state: State, question: Question, which: NDArray[np.bool_]) 
 
 
 def _settle_labels(state: State, question: Question, labels: Iterable[int]) -> None:
-    touched, answers = set(labels), question.answers
+    # Merged labels go wherever their heir goes.
+    merged = (label.id for label in question.labels.all if label.merged_into is not None)
+    touched, answers = {*labels, *merged}, question.answers
     choices = [number for number, each in enumerate(answers.choices) if touched.intersection(each)]
     if choices:
         _settle_answers(state, question, np.isin(answers.table["choice"], choices))

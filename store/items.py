@@ -47,6 +47,11 @@ def likenesses(contents: Iterable[tuple[str, Sequence[str], bytes | None]]) -> l
     return [int.from_bytes(digest[:8], signed=True) for digest in digests(contents)]
 
 
+def likeness_beside_redacted(text: str | None) -> int:
+    """For a row of a redacted item's dialogue: its usual likeness hashes that text as context."""
+    return likenesses([(text or "", (), b"redacted")])[0]
+
+
 class Items:
     """Reads only. Rows at or past the state's size belong to an import that has not finished."""
 

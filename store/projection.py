@@ -11,7 +11,7 @@ TABLES = {
     "batch_rows": 2,
     "question_rows": 3,
     "label_rows": 6,
-    "answer_rows": 6,
+    "answer_rows": 7,
     "withdrawal_rows": 2,
 }
 """Each table, with its number of columns."""
@@ -24,14 +24,16 @@ def project(
     match event:
         case events.CardEvent():
             source = "adjudication" if isinstance(event, events.ItemAdjudicated) else "person"
-            row = (seq, event.row, event.question, actor, source, _listed(event.labels))
-            return "answer_rows", [row]
+            given = (source, _listed(event.labels), int(event.test))
+            return "answer_rows", [(seq, event.row, event.question, actor, *given)]
         case events.AnswersAdded():
             choices = [_listed(choice) for choice in event.choices]
             who = event.annotator if event.source == "import" else actor
             pairs = zip(unpack(event.rows).tolist(), unpack(event.picks).tolist(), strict=True)
+            tests = set(unpack(event.test_rows).tolist())
             return "answer_rows", (
-                (seq, row, event.question, who, event.source, choices[pick]) for row, pick in pairs
+                (seq, row, event.question, who, event.source, choices[pick], int(row in tests))
+                for row, pick in pairs
             )
         case events.ItemsAdded():
             return "batch_rows", [(seq, items + event.count)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelog.store.answers import NONE, Answer, Answers, Source
+from labelog.store.answers import MOST_PEOPLE, NONE, Answer, Answers, Source
 from labelog.store.events import QuestionAdded
 from labelog.store.labels import Choice, LabelSet
 
@@ -38,6 +38,7 @@ class Question:
     awaiting: set[int] = field(default_factory=set)
     """Rows that have an answer and are to be seen by someone else too."""
     redacted: set[int] = field(default_factory=set)
+    """Erased rows, but for one that still carries the answer of its turn or dialogue."""
     words: dict[int, tuple[str, int, bool]] = field(default_factory=dict)
     """By the event that gave it: a word, its label, and whether it was accepted."""
 
@@ -97,7 +98,7 @@ class Question:
     def label_counts(self) -> list[int]:
         """Settled answers per class."""
         counts = [0] * len(self.labels.live)
-        per_choice = np.bincount(self.settling()["choice"]).tolist()
+        per_choice = np.bincount(self.answers.table["choice"][self.own[self.own >= 0]]).tolist()
         for classes, count in zip(self.class_indices(), per_choice, strict=False):
             for index in classes:
                 counts[index] += count
@@ -121,22 +122,31 @@ class Question:
         return self.answers[verdict] if verdict >= 0 else None
 
     def standing(self, row: int) -> Standing:
-        final = bulk = None
+        """An answer whose label was retired is void, and so is what it had replaced."""
+        final = combined = bulk = None
         votes: dict[int, tuple[int, Choice | None]] = {}
         for index, answer in reversed(self.answers.on(row)):
+            if answer.withdrawn:
+                continue
             choice = None
             if answer.choice != NONE:
                 choice = self.labels.resolve(self.answers.choices[answer.choice])
-            if answer.withdrawn or (choice is None and answer.choice != NONE):
-                continue
-            if answer.source >= Source.ADJUDICATION:
-                final = index
+            void = choice is None and answer.choice != NONE
+            if answer.source == Source.ADJUDICATION:
+                final, combined, votes, bulk = (
+                    (None, None, {}, None) if void else (index, None, votes, bulk)
+                )
+            elif answer.source == Source.COMBINED:
+                combined = None if void else index
             elif answer.source == Source.BULK:
-                bulk = index
+                bulk = None if void else index
             else:
-                votes = {answer.person: (index, choice)} | {
-                    person: vote for person, vote in votes.items() if person != answer.person
-                }
+                votes.pop(answer.person, None)
+                votes = votes if void else {answer.person: (index, choice)} | votes
+                combined = None
+        # A combined answer stands only as long as all the votes that it was made from.
+        if combined is not None and self.answers[combined].people == min(len(votes), MOST_PEOPLE):
+            final = combined
         return Standing(final, votes, bulk)
 
     def settle(self, row: int) -> None:

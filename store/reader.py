@@ -32,13 +32,15 @@ class Reader:
 
     def state(self, seq: int = LAST) -> State:
         """The state after event `seq`, folded from the nearest sound snapshot."""
-        query = """
-            SELECT seq FROM snapshots JOIN events USING (seq, hash) WHERE seq <= ? ORDER BY seq DESC
-        """
-        loaded = (self.snapshot(at) for (at,) in self.db.execute(query, [seq]).fetchall())
+        loaded = (self.snapshot(at) for at in self.snapshot_seqs() if at <= seq)
         state = next(filter(None, loaded), State())
         self.catch_up(state, seq)
         return state
+
+    def snapshot_seqs(self) -> list[int]:
+        """The events that have a snapshot, latest first."""
+        query = "SELECT seq FROM snapshots JOIN events USING (seq, hash) ORDER BY seq DESC"
+        return [seq for (seq,) in self.db.execute(query).fetchall()]
 
     def snapshot(self, seq: int) -> State | None:
         found = self.db.execute("SELECT state FROM snapshots WHERE seq = ?", [seq]).fetchall()

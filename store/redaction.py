@@ -3,6 +3,7 @@
 import numpy as np
 
 from labelog.store import events
+from labelog.store.items import likeness_beside_redacted
 from labelog.store.writer import Writer
 
 
@@ -10,7 +11,6 @@ def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | No
     """False if a reader keeps old pages alive: those then go at the next checkpoint."""
     state, connection = writer.live, writer.db.conn
     rows = [(row,) for row in event.rows]
-    # A later turn's likeness is a hash of this text too, as its context.
     related = np.flatnonzero(np.isin(state.dialogue, state.dialogue[list(event.rows)])).tolist()
 
     def erase() -> None:
@@ -23,7 +23,8 @@ def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | No
             rows,
         )
         connection.executemany(
-            "UPDATE item_rows SET likeness = NULL WHERE row = ?", [(row,) for row in related]
+            "UPDATE item_rows SET likeness = iif(text IS NULL, NULL, ?) WHERE row = ?",
+            [(likeness_beside_redacted(x.text), x.row) for x in writer.items.take(related)],
         )
         connection.executemany("UPDATE vectors SET vector = NULL WHERE row = ?", rows)
 

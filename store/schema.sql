@@ -54,6 +54,7 @@ CREATE TABLE answer_rows (
     annotator TEXT,
     source TEXT NOT NULL,
     labels TEXT,
+    test INTEGER NOT NULL,
     PRIMARY KEY (seq, row)
 ) WITHOUT ROWID;
 CREATE TABLE withdrawal_rows (
@@ -121,8 +122,15 @@ SELECT
     ) END AS label,
     a.labels IS NULL AS skipped,
     a.source,
-    EXISTS (SELECT 1 FROM withdrawn WHERE seq = a.seq) AS withdrawn
-FROM answer_rows AS a
+    a.test,
+    a.withdrawn,
+    a.seq < max(iif(a.withdrawn, 0, a.seq)) OVER (
+        PARTITION BY item_rows.id, question_rows.name, a.annotator
+    ) AS superseded
+FROM (
+    SELECT *, EXISTS (SELECT 1 FROM withdrawn WHERE seq = answer_rows.seq) AS withdrawn
+    FROM answer_rows
+) AS a
 JOIN events USING (seq)
 JOIN item_rows USING (row)
 JOIN question_rows USING (question);

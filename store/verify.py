@@ -89,7 +89,7 @@ class _Contents:
 
     def check(self, last: int, progress: Callable[[int, int], None] | None) -> State:
         state, db = State(), self._reader.db
-        snapshotted = {seq for (seq,) in db.execute("SELECT seq FROM snapshots")}
+        snapshotted = set(self._reader.snapshot_seqs())
         for logged in self._reader.events():
             if isinstance(logged.event, events.ItemsAdded):
                 self._check_items(logged.seq, logged.event, state.size)

@@ -62,7 +62,7 @@ class Writer(Reader):
         if recover_as:
             self.db.table("snapshots").delete_where()
         self.live = self.state()
-        self.snapshot_seq = self.scalar("SELECT max(seq) FROM snapshots") or 0
+        self.snapshot_seq = max(self.snapshot_seqs(), default=0)
         with self._explained():
             for pragma in (
                 "journal_mode = WAL",

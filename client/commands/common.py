@@ -85,7 +85,8 @@ def after_preview(target: str, request: Any, yes: bool) -> None:
 
     with sender(target) as send:
         preview = send(request)
-        show_matches(preview.sample)
-        say(preview.message)
-        if preview.count and (yes or click.confirm("Go ahead?", abort=True, err=True)):
+    show_matches(preview.sample)
+    say(preview.message)
+    if preview.count and (yes or click.confirm("Go ahead?", abort=True, err=True)):
+        with sender(target) as send:
             say(send(replace(request, preview=False)).message)

@@ -10,8 +10,10 @@ from labelog.client.commands.common import FILE, project_argument
 from labelog.client.commands.read_options import read_options
 from labelog.client.output import say, show, show_json, show_table
 from labelog.client.progress import progress_bar
+from labelog.errors import LabelogError
 from labelog.server.formats.catalog import WRITERS
 from labelog.server.formats.records import ReadOptions
+from labelog.server.protocol import is_url
 
 _files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 _dry_run = click.option("--dry-run", is_flag=True, help="Only print the summary.")
@@ -102,8 +104,11 @@ def add(
     from labelog.client import sources
     from labelog.server.importing import ImportPlan
 
-    earlier = None if "://" in target else sources.earlier_reading(Path(target), files[0])
-    options, ignore_labels = sources.as_before(earlier, options, ignore_labels)
+    earlier = [None] if is_url(target) else sources.earlier_readings(Path(target), files)
+    ways = [sources.as_before(each, options, ignore_labels) for each in earlier]
+    if ways.count(ways[0]) < len(ways):
+        raise LabelogError("Those files need different options: add them one at a time.")
+    options, ignore_labels = ways[0]
     plan = ImportPlan(ignore_labels, random_sample, dry_run)
     say(*sources.add(target, files, options, plan).lines)
 

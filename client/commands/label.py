@@ -12,6 +12,7 @@ import click
 from labelog.client.commands import common
 from labelog.client.commands.data import create_from_flags, project_options
 from labelog.errors import LabelogError
+from labelog.server.protocol import is_url
 
 if TYPE_CHECKING:
     from labelog.client.connection import Client
@@ -35,7 +36,7 @@ def label(
       labelog label messages.csv --labels billing,shipping,other
     """
     _need_terminal()
-    if "://" in target:
+    if is_url(target):
         from labelog.client.local import remote
 
         with remote(target, token, certificate) as client:

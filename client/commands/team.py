@@ -1,13 +1,14 @@
 """Commands for several people: team and agreement."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from labelog.client.commands import common
 from labelog.client.commands.common import json_option, target_argument
 from labelog.client.output import say, show, show_json, show_table
+from labelog.server.protocol import requests
+from labelog.server.protocol.requests import Reply, Request
 
 
 @click.group()
@@ -20,12 +21,11 @@ def team() -> None:
     """
 
 
-def _send(target: str, name: str, *fields: Any) -> Any:
+def _send(target: str, request: Request[Reply]) -> Reply:
     from labelog.client.local import sender
-    from labelog.server.protocol import requests
 
     with sender(target) as send:
-        return send(getattr(requests, name)(*fields))
+        return send(request)
 
 
 @team.command("list")
@@ -33,7 +33,7 @@ def _send(target: str, name: str, *fields: Any) -> Any:
 @json_option
 def list_people(target: str, as_json: bool) -> None:
     """List everyone who was invited or has answered."""
-    people = _send(target, "GetPeople")
+    people = _send(target, requests.GetPeople())
     if as_json:
         show_json(people)
     else:
@@ -46,7 +46,7 @@ def list_people(target: str, as_json: bool) -> None:
 @click.option("--admin", is_flag=True, help="They may also change labels, audit and export.")
 def invite(target: str, name: str, admin: bool) -> None:
     """Print a new token for a person. Their earlier one stops working."""
-    show(_send(target, "Invite", name, admin))
+    show(_send(target, requests.Invite(name, admin)))
     say(f"That token is shown only now. {name} runs: LABELOG_TOKEN=... labelog label URL")
 
 
@@ -55,7 +55,7 @@ def invite(target: str, name: str, admin: bool) -> None:
 @click.argument("name")
 def revoke(target: str, name: str) -> None:
     """End a person's access. Their answers stay."""
-    say(_send(target, "Revoke", name).message)
+    say(_send(target, requests.Revoke(name)).message)
 
 
 @team.command()
@@ -65,7 +65,7 @@ def revoke(target: str, name: str) -> None:
 @click.option("--agree", type=int, help="How many must agree.  [default: a majority]")
 def overlap(target: str, share: float, people: int, agree: int | None) -> None:
     """Send a share of the items, such as 0.2, blind to several people."""
-    say(_send(target, "SetOverlap", share, people, agree).message)
+    say(_send(target, requests.SetOverlap(share, people, agree)).message)
 
 
 @team.command()
@@ -74,8 +74,6 @@ def overlap(target: str, share: float, people: int, agree: int | None) -> None:
 @common.yes_option
 def combine(target: str, question: str | None, yes: bool) -> None:
     """Settle items with several votes, weighing each person by their reliability."""
-    from labelog.server.protocol import requests
-
     common.after_preview(target, requests.CombineVotes(question), yes)
 
 

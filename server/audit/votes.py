@@ -27,11 +27,10 @@ def votes_of(question: Question) -> Votes:
     choices = sorted({choice for choice in resolved if choice is not None})
     place = {choice: index for index, choice in enumerate(choices)}
     labels = np.array([*(NONE if each is None else place[each] for each in resolved), NONE])
-    counts = ~table["withdrawn"] & (table["source"] <= Source.IMPORT)
-    cast = table[counts & ((labels[table["choice"]] != NONE) | (table["choice"] == NONE))][::-1]
+    cast = table[~table["withdrawn"] & (table["source"] <= Source.IMPORT)][::-1]
     _, last = np.unique(cast["row"].astype(np.int64) << 32 | cast["person"], return_index=True)
     cast = cast[last]
-    cast = cast[(cast["choice"] != NONE) & ~np.isin(cast["row"], list(question.redacted))]
+    cast = cast[(labels[cast["choice"]] != NONE) & ~np.isin(cast["row"], list(question.redacted))]
     row, person = cast["row"].astype(np.int64), cast["person"].astype(np.int64)
     return Votes(row, person, labels[cast["choice"]], choices)
 

@@ -92,6 +92,7 @@ def verify(call: Call, request: requests.Verify) -> Outcome:
 def redact(call: Call, request: requests.Redact) -> Outcome:
     state, row = call.state, call.row(request.item_id)
     if row in state.redacted:
+        call.writer.compact()  # A full disk or a kill may have cut that short the first time.
         raise LabelogError(f"Item {request.item_id!r} is redacted already.")
     rows = call.writer.items.with_content_of(call.writer.items[row], state.size)
     sample = search.matches(call.writer, state.questions[0], ((each, "") for each in rows[:SAMPLE]))

@@ -109,7 +109,12 @@ def turn_after(call: Call, logged: events.Logged) -> Turn:
         return replace(_turn(call), recorded=recorded)
     target = call.writer.event(logged.event.target)
     shown, undone = target.event, describe(call.writer, call.state, target)
-    if not isinstance(shown, events.CardEvent) or shown.row in call.state.redacted:
+    if isinstance(shown, events.LabelsChanged) and _changed_since(call, shown, target.seq):
+        undone = replace(undone, summary=f"{undone.summary}, but a later change to it stands")
+    if (
+        not isinstance(shown, events.CardEvent)
+        or shown.row in call.state.questions[shown.question].redacted
+    ):
         return replace(_turn(call), recorded=recorded, undone=undone)
     question, deal = call.state.questions[shown.question], Deal.repeating(shown)
     if call.service.dealer.open_question(call.actor, deal):
@@ -117,6 +122,13 @@ def turn_after(call: Call, logged: events.Logged) -> Turn:
     else:
         card = _chosen_card(call, question, deal)
     return Turn(card, progress(call.state), recorded, undone)
+
+
+def _changed_since(call: Call, change: events.LabelsChanged, seq: int) -> bool:
+    labels = call.state.questions[change.question].labels
+    return any(
+        made > seq and made not in labels.undone for made, _ in labels.history[change.labels[0].id]
+    )
 
 
 def _turn(call: Call) -> Turn:
@@ -138,7 +150,7 @@ def _card(
 
 def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
     """An admin sees every vote and has the last word. An annotator sees only their own answer."""
-    _refuse_redacted(call, deal.row)
+    _refuse_redacted(question, deal.row)
     final, votes, bulk = question.standing(deal.row)
     answers, people = question.answers, list(call.state.people)
     given = {
@@ -147,15 +159,21 @@ def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
         if choice is not None
     }
     settled = question.settled(deal.row)
-    test = any(answers[index].test for index, _ in votes.values())
+    cast = [answers[index] for index, _ in votes.values()]
+    # A correction must not call off the other people who are to see the item.
+    asked, agree = max(((each.people, each.agree) for each in cast), default=(1, 1))
+    deal = deal._replace(test=any(each.test for each in cast), people=asked, agree=agree)
+    overruled = final is not None or bulk is not None
     if call.role != "admin":
+        if overruled or given.keys() - {call.actor}:
+            deal = deal._replace(rankings=())  # The model has learned what the others said.
         reason = "a second look" if call.actor in given else "your choice"
-        card = _card(call, question, deal._replace(reason=reason, test=test))
+        card = _card(call, question, deal._replace(reason=reason))
         return replace(card, current=given.get(call.actor))
-    if not given and final is None and bulk is None:
-        return _card(call, question, deal._replace(reason="your choice", test=test))
+    if not given and not overruled:
+        return _card(call, question, deal._replace(reason="your choice"))
     reason = "a second look" if settled else "not settled by the votes"
-    card = _card(call, question, deal._replace(reason=reason, test=test), events.ItemAdjudicated)
+    card = _card(call, question, deal._replace(reason=reason), events.ItemAdjudicated)
     return replace(
         card,
         current=question.names(settled) if settled else None,
@@ -164,17 +182,21 @@ def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
 
 
 def _redeem(call: Call, ticket: str, seconds: float | None) -> events.CardEvent:
-    shown = call.service.tickets.redeem(call.actor, ticket)
-    if shown.row >= call.state.size or shown.question >= len(call.state.questions):
+    shown, questions = call.service.tickets.redeem(call.actor, ticket), call.state.questions
+    if (
+        shown.row >= call.state.size
+        or shown.question >= len(questions)
+        or any(label >= len(questions[shown.question].labels.all) for label, _ in shown.recommended)
+    ):
         raise LabelogError("That card is from a later copy of this project: ask for the next one.")
     if isinstance(shown, events.ItemAdjudicated) and call.role != "admin":
         raise LabelogError("That card was dealt to you as an admin: ask for the next one.")
-    _refuse_redacted(call, shown.row)
+    _refuse_redacted(questions[shown.question], shown.row)
     return replace(shown, seconds=None if seconds is None else round(min(max(seconds, 0), 1e6), 3))
 
 
-def _refuse_redacted(call: Call, row: int) -> None:
-    if row in call.state.redacted:
+def _refuse_redacted(question: Question, row: int) -> None:
+    if row in question.redacted:
         raise LabelogError("That item was redacted: go on with the next one.")
 
 

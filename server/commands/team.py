@@ -57,6 +57,8 @@ def invite(call: Call, request: requests.Invite) -> str:
 @quick
 def revoke(call: Call, request: requests.Revoke) -> Outcome:
     name, state = request.name, call.state
+    if name == call.service.owner:
+        raise LabelogError(f"{name} runs this server, and so keeps access: revoke someone else.")
     if name not in state.roles and name not in state.people:
         raise LabelogError(f"Nobody here is called {name!r}: check the name.")
     if name not in state.revoked:

@@ -60,6 +60,8 @@ def add_texts(call: Call, request: requests.AddTexts) -> ImportSummary:
         path = Path(call.service.spool.name, "request.jsonl")
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in request.texts))
         source = read_source(path, ReadOptions())
+        # The digest of a few texts would confirm a guess at one that was since redacted.
+        source.layout.sha256 = secrets.token_hex(32)
         return import_sources(call.writer, call.actor, [source], ImportPlan(), key=call.key)
 
 

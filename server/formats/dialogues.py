@@ -30,17 +30,16 @@ def with_context(records: Iterator[Record]) -> Iterator[Record]:
         yield record._replace(context=record.context or context)
 
 
-def in_sentences(records: Iterator[Record], file_digest: str) -> Iterator[Record]:
+def in_sentences(records: Iterator[Record], file_name: str) -> Iterator[Record]:
     """A record for each sentence, with its turn's votes and the earlier sentences as context."""
     for number, record in enumerate(records, 1):
         if record.text is None:
             yield record
             continue
-        # Without ids, only the file's digest keeps its turns apart from another file's.
-        turn = record.id or f"{file_digest[:6]}-{number}"
+        turn = record.id or f"{file_name}:{number}"
         fields, context = {**record.fields, "source_id": turn}, record.context
         for index, text in enumerate(sentences(record.text), 1):
-            own_id = f"{turn}.{index}"
+            own_id = record.id and f"{turn}.{index}"
             yield record._replace(id=own_id, text=text, fields=fields, context=context, turn=turn)
             context = _followed_by(context, text)
 

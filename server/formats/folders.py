@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labelog.errors import LabelogError
 from labelog.server.formats import limits, names
-from labelog.server.formats.inputs import explained, open_input
+from labelog.server.formats.inputs import explained, open_input, source_name
 from labelog.server.formats.mapping import to_records
 from labelog.server.formats.records import Layout, Progress, ReadOptions, Record, Source
 from labelog.server.formats.sheets import Cells, Rows, Sheet, plain
@@ -26,7 +26,7 @@ def read_folder(folder: Path, options: ReadOptions, progress: Progress | None) -
     files = images if of_images else texts
     if not files:
         raise LabelogError(f"{folder} holds no .txt files and no images; name a file in it.")
-    layout = Layout(folder.resolve().name, _digest(folder, files), "folder")
+    layout = Layout(source_name(folder.resolve()), _digest(folder, files), "folder")
     if others := sorted(set(found) - set(files)):
         layout.note(f"Other files were left out: {names.listed(map(str, others), 3)}.")
     column = "label" if options.label_columns in (("folder",), ("label",)) else "folder"

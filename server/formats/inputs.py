@@ -88,10 +88,15 @@ class Input:
         return encoding
 
 
+def source_name(path: Path) -> str:
+    """A file's name need not be valid Unicode, and the log's strings must."""
+    return path.name.encode(errors="replace").decode()
+
+
 def open_input(path: str | Path, encoding: str | None, stack: ExitStack) -> Input:
     """Opens a file, or standard input for `-`. `stack` closes it."""
     piped = str(path) == "-"
-    name = "standard input" if piped else Path(path).name
+    name = "standard input" if piped else source_name(Path(path))
     file: IO[bytes] = sys.stdin.buffer if piped else Path(path).open("rb")  # noqa: SIM115
     if not piped:
         stack.push(file)

@@ -33,7 +33,7 @@ def to_records(sheet: Sheet, options: ReadOptions, layout: Layout) -> Iterator[R
         records = dialogues.with_context(records)
     if options.split_sentences and roles.kind == "text":
         layout.columns = (*(name for name in layout.columns if name != "source_id"), "source_id")
-        records = dialogues.in_sentences(records, layout.sha256)
+        records = dialogues.in_sentences(records, layout.name)
     return records
 
 

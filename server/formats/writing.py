@@ -15,7 +15,7 @@ from labelog.server.formats.inputs import SQLITE_MAGIC
 from labelog.server.formats.outputs import Export
 from labelog.server.formats.records import Heading, Row, Written
 
-_BESIDE_A_PROJECT = ("-wal", "-shm", "-journal")
+_BESIDE_A_PROJECT = ("-wal", "-shm", "-journal", "-lock")
 
 
 def write_rows(

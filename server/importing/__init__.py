@@ -74,6 +74,7 @@ def _summary(
         empty and f"{counted(empty, 'empty text')} left out",
         counts["labels"] and counted(counts["labels"], "label"),
         counts["answers"] and f"{counted(counts['answers'], 'existing answer')} imported",
+        counts["replaced"] and f"{counts['replaced']:,} of them in place of earlier ones",
         plan.ignore_labels and "the file's answers ignored",
     ]
     lines = [

@@ -32,6 +32,7 @@ class Answers:
         )
         self._interned: dict[Names, Names] = {}
         self._multi_label: set[str] = set()
+        self._without_ids: set[str] = set()
         self._fair: dict[str, list[np.ndarray]] = defaultdict(list)
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -43,12 +44,17 @@ class Answers:
             rows.append(row)
             bare = bare or record.text is None
             for question, labels, annotator in record.votes:
-                self._votes[question][annotator][row] = self._interned.setdefault(labels, labels)
+                votes = self._votes[question][annotator]
+                if annotator is None and row in votes:
+                    labels = _reconciled(votes[row], labels, record, layout)
+                votes[row] = self._interned.setdefault(labels, labels)
                 if labels is not None:
                     answered[question].append(row)
         self._multi_label.update(layout.multi_label)
         for question in layout.questions:
             self._votes[question]
+            if layout.id_column is None:
+                self._without_ids.add(question)
             # A file of bare votes leaves out the items that nobody voted on.
             whole = np.isin(np.arange(max(rows) + 1) if bare else rows, answered[question]).all()
             if whole or self._plan.random_sample:
@@ -144,16 +150,33 @@ class Answers:
             answers = {row: choices[labels] for row, labels in votes.items()}
             if annotator is None:
                 _leave_to_leaders(answers, question, leaders)
+            elif column in self._without_ids:  # Only its text ties an item's votes together.
+                answers = {int(leaders[row]): choice for row, choice in answers.items()}
             if len(question.answers.table):
                 person = state.people.get(annotator or "")
                 known = [x for x in answers if _has(question, x, person, annotator, answers[x])]
                 for row in known:
                     del answers[row]
+                self.counts["replaced"] += sum(
+                    _vote(question, x, person) is not None for x in answers
+                )
             if answers:
                 self.counts["answers"] += len(answers)
                 tested = test[np.isin(test, list(answers))]
                 number = question.asked.question
                 yield answers_added(number, "import", answers, tested, annotator)
+
+
+def _reconciled(first: Names, second: Names, record: Record, layout: Layout) -> Names:
+    """Two unsigned answers to one item."""
+    if first is None or second is None:
+        return second if first is None else first
+    if {name.casefold() for name in first} != {name.casefold() for name in second}:
+        raise LabelogError(
+            f"{layout.name} gives the item {(record.id or record.text or '')[:60]!r} two different "
+            "answers: keep one, or name the --annotator-column."
+        )
+    return first
 
 
 def _choice(asked: events.QuestionAdded, labels: LabelSet, given: Names) -> Choice | None:
@@ -179,9 +202,17 @@ def _leave_to_leaders(
         if leader not in answers and settled:
             theirs = question.labels.resolve(question.answers.choices[settled.choice])
         else:
-            theirs = answers[leader] = answers.get(leader) or answers[row]
+            if answers.get(leader) is None:
+                answers[leader] = answers[row]
+            theirs = answers[leader]
         if answers[row] in (theirs, None):
             del answers[row]
+
+
+def _vote(question: Question, row: int, person: int | None) -> tuple[int, Choice | None] | None:
+    if person is None or row >= len(question.own):
+        return None
+    return question.standing(row).votes.get(person)
 
 
 def _has(
@@ -189,8 +220,7 @@ def _has(
 ) -> bool:
     if row >= len(question.own) or question.answers.latest[row] < 0:
         return False
-    vote = question.standing(row).votes.get(-1 if person is None else person)
-    if vote and vote[1] == choice:
+    if (vote := _vote(question, row, person)) and vote[1] == choice:
         return True
     settled = question.settled(row) if annotator is None else None
     return bool(

@@ -42,7 +42,7 @@ class Rows:
     def read(self, source: Source) -> Iterator[tuple[int, Record]]:
         """Each record with its item's row, new or not. One that can't be taken is left out."""
         layout, first = source.layout, self.size
-        self._source = source_rows = _SourceRows(layout, self._state.sources)
+        self._source = source_rows = _SourceRows(layout, self._state)
         for chunk in chunks(source.records, _CHUNK_ROWS, _CHUNK_BYTES):
             # An image's name does not make it another image.
             keys = items.likenesses(
@@ -81,6 +81,10 @@ class Rows:
         if len(ids) < len(chunk):
             ids += map(str, range(self.size + 1, self.size + len(chunk) + 1))
         unseen = set(keys) - self._source.looked_up
+        if self._state.redacted:
+            unseen |= {
+                items.likeness_beside_redacted(x.text) for x in chunk
+            } - self._source.looked_up
         self._source.looked_up |= unseen
         with self._writer.lock:
             alike = self._writer.items.where("likeness", list(unseen))
@@ -94,7 +98,7 @@ class Rows:
     def _existing(self, record: Record, key: int, known: dict[str, Item]) -> int | None:
         """The row that the record stands for; None if it is new, and -1 to leave it out."""
         if record.id is None:
-            row = self._source.claim(key, bool(self._state.redacted)) if self._start else None
+            row = self._source.claim(record, key) if self._start else None
             self.counts["known"] += row is not None
             return row
         if (row := self._by_id.get(record.id)) is not None:
@@ -105,7 +109,7 @@ class Rows:
                 )
             return row
         if (item := known.get(record.id)) is None:
-            return None
+            return self._source.unknown
         if item.text is not None and record.text not in (None, item.text):
             self.conflicts.append(record.id)
             return -1
@@ -131,14 +135,16 @@ class Rows:
             self._source.duplicates.extend((row, first))
             self.counts["duplicates"] += 1
         if record.dialogue is not None or record.turn is not None:
-            self._source.group(record, row)
+            follows = self._source.group(record, row) != row or record.dialogue is not None
+            # Context is read from the earlier rows, so that each text stands once, for redaction.
+            record = record._replace(context=()) if follows else record
         new.append(record if record.id is not None else Record(item_id, *record[1:]))
         return row
 
     def _stage(self, new: list[Record]) -> None:
         if self._plan.dry_run or not new:
             return
-        ids, given, fields, _, contexts, dialogues, _, images = zip(*new, strict=True)
+        ids, given, fields, _, contexts, _, _, images = zip(*new, strict=True)
         texts = [
             item_id if text is None else text for item_id, text in zip(ids, given, strict=True)
         ]
@@ -147,11 +153,7 @@ class Rows:
             "row": range(first, self.size),
             "id": ids,
             "text": texts,
-            # A dialogue's context is read from its earlier rows, so that each text stands once.
-            "context": [
-                _json(context) if context and dialogue is None else None
-                for context, dialogue in zip(contexts, dialogues, strict=True)
-            ],
+            "context": [_json(each) if each else None for each in contexts],
             "fields": [_json(each) if each else None for each in fields],
             "image": images,
             "masked": self._mask(texts) if self._mask else [None] * len(new),
@@ -166,14 +168,17 @@ class Rows:
 class _SourceRows:
     """What is tracked while one source is read."""
 
-    def __init__(self, layout: Layout, earlier: list[events.SourceRead]) -> None:
+    def __init__(self, layout: Layout, state: State) -> None:
+        earlier, self._some_redacted = state.sources, bool(state.redacted)
         self.name, self.sha256 = layout.name, layout.sha256
         self.digest = hashlib.sha256()
         self.duplicates, self.turn_pairs, self.dialogue_pairs = array("i"), array("i"), array("i")
         self.looked_up: set[int] = set()
         self._turns: dict[str, int] = {}
         self._dialogues: dict[str, int] = {}
-        self._read_before = any(each.sha256 == layout.sha256 for each in earlier)
+        # What is missing of a file that was read whole is what was redacted, and stays out.
+        read_before = any(each.sha256 == layout.sha256 for each in earlier)
+        self.unknown = -1 if read_before and self._some_redacted else None
         self._earlier_rows = [
             range(each.first, each.first + each.count)
             for each in earlier
@@ -186,11 +191,11 @@ class _SourceRows:
         if any(item.row in rows for rows in self._earlier_rows):
             self._unclaimed[item.likeness].append(item.row)
 
-    def claim(self, key: int, some_redacted: bool) -> int | None:
-        rows = self._unclaimed.get(key)
-        if not rows:
-            # What is missing of a file that was read whole is what was redacted, and stays out.
-            return -1 if self._read_before and some_redacted else None
+    def claim(self, record: Record, key: int) -> int | None:
+        if key not in self._unclaimed and self._some_redacted:
+            key = items.likeness_beside_redacted(record.text)
+        if not (rows := self._unclaimed.get(key)):
+            return self.unknown
         row = rows.pop(0)
         if not rows:
             del self._unclaimed[key]
@@ -201,7 +206,8 @@ class _SourceRows:
         if record.dialogue is not None:
             self._dialogues.setdefault(record.dialogue, int(state.dialogue[row]))
 
-    def group(self, record: Record, row: int) -> None:
+    def group(self, record: Record, row: int) -> int:
+        """Gives the first row of the record's dialogue, or else of its turn."""
         first = row if record.turn is None else self._turns.setdefault(record.turn, row)
         if first != row:
             self.turn_pairs.extend((row, first))
@@ -209,6 +215,7 @@ class _SourceRows:
             first = self._dialogues.setdefault(record.dialogue, row)
         if first != row:
             self.dialogue_pairs.extend((row, first))
+        return first
 
 
 def chunks(records: Iterator[Record], rows: int, size: int) -> Iterator[list[Record]]:

@@ -131,7 +131,8 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _fit_on_a_basis(self) -> Floats | float:
         """So many answers need no pool. The basis comes from a sample that favors small classes."""
         self._space = self._ridge = None  # frees their memory first
-        answers, offsets = self._answers, 0.0
+        answers = self._answers
+        offsets: Floats | float = 0.0
         if self.multi_label_:
             rarity = np.einsum("ij,j->i", answers, 1 / (answers.sum(axis=0) + 1)) + 1 / len(answers)
         else:

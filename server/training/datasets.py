@@ -69,8 +69,12 @@ def make_dataset(
         tested = settling["row"][settling["test"]]
         bulk = settling["row"][settling["source"] == Source.BULK]
         test[tested] = True
-        withheld[labeled] |= np.isin(draws.groups[labeled], draws.groups[tested])
+        # A row that repeats one of another dialogue, as greetings do, belongs to both.
+        apart = np.union1d(draws.groups[tested], state.dialogue[tested])
+        for groups in (draws.groups, state.dialogue):
+            withheld[labeled] |= np.isin(groups[labeled], apart)
         withheld[bulk[draws.reserved[bulk]]] = True
+    test[list(state.redacted)], withheld[list(state.redacted)] = False, True
     return Dataset.from_mask(
         examples,
         y,

@@ -128,7 +128,7 @@ class Insights:
 
     def _learner(self, question: Question) -> ActiveLearner:
         learners = self._trainer.learners
-        if question.asked.question >= len(learners) or not learners[-1].history:
+        if question.asked.question >= len(learners):
             raise LabelogError("There is no model yet: give the project some labels first.")
         return learners[question.asked.question]
 

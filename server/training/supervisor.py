@@ -5,6 +5,7 @@ The trainer is a process of its own, so that no fit holds the lock that an answe
 
 import itertools
 import pickle
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -129,7 +130,7 @@ class Supervisor:
     def _take(self, message: object) -> None:
         try:
             self._apply(message)
-        except LabelogError as error:
+        except (LabelogError, sqlite3.Error) as error:
             self._problems["saving"] = f"The trainer's work is not being saved. {error}"
         self._changed()
 

@@ -44,22 +44,22 @@ class Trainer:
         state = self.state
         encoder, pool = plan_features(state, self.draws)
         parts = (encoder, state.model, len(state.redacted), len(state.questions))
+        # If a fit raises, no half-fitted learner is left for a request or for the next fit.
+        learners, self.learners, fits = self.learners, [], []
         if parts != self._parts:
-            self.learners, self.examples = [], StoredExamples(self.reader, state, encoder)
-        self._parts = None  # If a fit raises, the next one starts clean.
-        fits = []
+            learners, self.examples = [], StoredExamples(self.reader, state, encoder)
         for number, question in enumerate(state.questions):
             dataset = make_dataset(state, self.draws, question, self.examples, pool)
-            if number == len(self.learners):
+            if number == len(learners):
                 seed, model = state.project.seed, state.model
                 estimator = registry.make_model(model.name, seed=seed)
                 selector = registry.make_selector(self._selector.name, seed=seed)
-                self.learners.append(ActiveLearner(estimator, dataset, selector, seed=seed))
-            learner = self.learners[number]
+                learners.append(ActiveLearner(estimator, dataset, selector, seed=seed))
+            learner = learners[number]
             learner.dataset = dataset
             del learner.fit().history[:-1]
             fits.append(describe_fit(number, learner))
-        self._parts = parts
+        self.learners, self._parts = learners, parts
         return events.ModelRetrained(
             0, state.seq, state.project.seed, encoder, pool, tuple(fits), libraries()
         )

@@ -98,6 +98,7 @@ class Worker:
         resumed = self._learned is None and last and state.seq == last.seen + 1 and not last.script
         self._learned, self._due_since = self._lesson(), None
         if not any(question.labels.live for question in state.questions):
+            trainer.learners = []
             return
         try:
             event, queue = trainer.fit(), trainer.queue()

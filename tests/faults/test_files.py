@@ -162,3 +162,15 @@ def test_a_reader_holds_up_nothing_and_a_backup_is_consistent(
         answer(server, 1)
     cli("verify", tmp_path / "backup.labelog")
     assert (labeled(tmp_path / "backup.labelog"), labeled(server.project)) == (4, 5)
+
+
+def test_ctrl_c_in_the_middle_of_a_fold_leaves_no_wrong_snapshot(make_project, cli, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    project = make_project()
+    with monkeypatch.context() as patch:
+        patch.setattr("labelog.store.fold._undoable", interrupt)
+        cli("search", project, "about", "--limit", 3, "--label", "login", "--yes", code=1)
+    cli("verify", project)
+    cli("revert", project, "--undo", "--yes")

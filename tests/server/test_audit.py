@@ -1,5 +1,4 @@
 import json
-import sqlite3
 from html.parser import HTMLParser
 
 import pytest
@@ -7,6 +6,7 @@ import pytest
 from labelog import LabelogError
 from labelog.server.protocol import requests as ask
 from labelog.server.training.whole import WholeProject
+from labelog.store.reader import Reader
 
 NASTY = "<script>alert(1)</script> [/b] '); DROP TABLE events; -- \x1b[31m 100%_"
 
@@ -89,9 +89,8 @@ def test_a_redacted_text_leaves_the_file_and_the_chain_holds(
     with server.connect() as client:
         client.answer(client.card("1"), "a")
         wait_for(lambda: json.loads(cli("status", project, "--json").stdout)["encoded"] == 4)
-        (vector,) = (
-            sqlite3.connect(project).execute("SELECT vector FROM vectors WHERE row = 0").fetchone()
-        )
+        with Reader(project) as reader:
+            vector = reader.scalar("SELECT vector FROM vectors WHERE row = 0")
         assert client.send(ask.Search("pin number", "meaning")).items[0].text == secret
         assert "Erased 2 items" in cli("redact", project, "1", "--yes").stderr
         assert client.card("2").context == ("[redacted]",)
@@ -123,3 +122,33 @@ def test_markup_and_sql_stay_text(make_project, desk, cli, tmp_path):
     parser.feed((tmp_path / "report.html").read_text())
     assert "script" not in tags and texts.count(NASTY) >= 4
     assert admin.state.hash.hex() in texts
+
+
+def test_redacting_a_sentence_leaves_its_turn_whole(tmp_path, cli, write_csv, desk):
+    (tmp_path / "q.toml").write_text('[[question]]\nname="label"\nlabels=["x"]\nper="turn"')
+    project, turns = tmp_path / "p.labelog", ["Pin zebra4417. Thanks.", "Pin zebra4417. Bye."]
+    flags = ("--questions", tmp_path / "q.toml", "--split-sentences", "--encoder", "none")
+    cli("init", project, write_csv(turns), *flags)
+    cli("redact", project, "1", "--yes")
+    assert b"zebra4417" not in project.read_bytes()
+    cleaned = write_csv(["Thanks.", "Bye.", "New."])
+    assert "Added 1 item" in cli("add", project, cleaned).stderr
+    admin = desk(project)
+    asked = {card.text for card in admin.finish(lambda card: "x")}
+    assert asked == {"[redacted] Thanks.", "[redacted] Bye.", "New."}
+    whole = WholeProject(admin.service.writer, admin.state)
+    assert whole.dataset(admin.state.questions[0]).get_train_indices().tolist() == [1, 3, 4]
+
+
+def test_sql_tells_a_correction_from_what_it_replaced(make_project, desk):
+    project = make_project()
+    admin = desk(project)
+    for label in ("login", "billing", "shipping"):
+        admin.label("1", label)
+    admin(ask.Undo())
+    query = "SELECT label, withdrawn, superseded FROM answers ORDER BY seq"
+    assert admin.service.writer.db.execute(query).fetchall() == [
+        ("login", 0, 1),
+        ("billing", 0, 0),
+        ("shipping", 1, 0),
+    ]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from labelog.server.training.whole import WholeProject
 from labelog.store.reader import Reader
 
 
@@ -149,3 +150,62 @@ def test_rare_labels_fold_into_their_parent(init, project, cli, exported, tmp_pa
     assert exported(project, "--fold-under", 0.05)[-1]["label"] == "a"
     card = cli("train", project, "--out", tmp_path / "m", "--fold-under", 0.05, "--json").stdout
     assert json.loads(card)["questions"]["label"]["labels"] == ["a", "a/x", "b/y"]
+
+
+def test_a_shared_greeting_leaks_no_dialogue_into_training(init, project, desk, tmp_path):
+    (tmp_path / "q.toml").write_text('[[question]]\nname="label"\nlabels=["x"]\nper="dialogue"')
+    rows = [(text, talk) for talk in range(40) for text in ("Hello", f"about {talk}")]
+    init(rows, ("text", "dialogue"), "--questions", tmp_path / "q.toml", "--test-share", 0.4)
+    admin = desk(project)
+    admin.finish(lambda card: "x")
+    whole = WholeProject(admin.service.writer, admin.state)
+    dataset = whole.dataset(admin.state.questions[0], scored=True)
+    tested = set(dataset.get_test_indices() // 2)
+    assert len(tested) > 5 and not tested & set(dataset.get_train_indices() // 2)
+
+
+def test_a_grown_file_of_turns_adds_only_its_new_sentences(init, project, cli, write_csv):
+    init(["One. Two.", "Three."], ("text",), "--split-sentences")
+    grown = write_csv(["Zero.", "One. Two.", "Three."])
+    assert "Added 1 item" in cli("add", project, grown).stderr
+
+
+def test_none_of_these_is_an_answer_that_a_duplicate_does_not_overrule(init, project, exported):
+    init([("a", ""), ("a", "x|y")], ("text", "label"), "--empty-is-none")
+    assert [row["label"] for row in exported(project)] == [[], ["x", "y"]]
+
+
+def test_votes_with_no_ids_meet_on_their_text(init, project, cli):
+    votes = [(text, who, "x") for text in "ab" for who in ("ana", "ben")]
+    init(votes, ("text", "who", "label"), "--annotator-column", "who")
+    assert json.loads(cli("agreement", project, "--json").stdout)["items"] == 2
+
+
+def test_no_imported_answer_is_replaced_in_silence(init, project, cli, write_csv):
+    header = ("id", "text", "label")
+    assert "two different answers" in init([("1", "a", "x"), ("1", "a", "y")], header, code=1)
+    init([("1", "a", "x")], header)
+    changed = write_csv([("1", "a", "y")], header=header)
+    assert "1 of them in place of earlier ones" in cli("add", project, changed).stderr
+
+
+def test_files_that_were_read_differently_are_added_apart(init, project, cli, write_csv, tmp_path):
+    init([("a", "x")], ("text", "label"), "--ignore-labels")
+    other = write_csv([("b", "y")], "other.csv", ("text", "label"))
+    assert "one at a time" in cli("add", project, other, tmp_path / "items.csv", code=1).stderr
+
+
+def test_an_imported_skip_is_offered_last(tmp_path, project, cli, desk):
+    tasks = [{"text": "a", "answer": "ignore"}, {"text": "b", "answer": "accept", "accept": ["x"]}]
+    (tmp_path / "t.jsonl").write_text("".join(json.dumps(task) + "\n" for task in tasks))
+    cli("init", project, tmp_path / "t.jsonl", "--encoder", "none", "--format", "prodigy")
+    admin = desk(project)
+    assert admin.counts() == (1, 1, 0)
+    assert [card.text for card in admin.finish(lambda card: "x")] == ["a"]
+
+
+def test_a_file_name_need_not_be_unicode(project, cli, write_csv):
+    file = write_csv(["a"], "caf\udce9.csv")
+    cli("init", project, file, "--encoder", "none")
+    assert "Added 0 items" in cli("add", project, file).stderr
+    assert "can't be written" in cli("team", "invite", project, "\udce9", code=1).stderr

@@ -168,3 +168,21 @@ def test_none_of_these_differs_from_a_skip(dialogues, desk):
     you.label(first, question="tags")
     you.skip(you(ask.GetCard(second, "tags")))
     assert tags.mask()[:3].tolist() == [0, -2, -1]
+
+
+def test_retiring_a_label_does_not_bring_back_the_answer_it_corrected(make_project, desk):
+    admin = desk(make_project(["only"]))
+    admin.label("1", "login")
+    admin.label("1", "billing")
+    admin(ask.ChangeLabel("retire", "billing"))
+    assert admin.counts() == (0, 0, 1) and admin.next().text == "only"
+
+
+def test_a_retired_label_comes_back_with_those_merged_into_it(make_project, desk):
+    admin = desk(make_project(["only"]))
+    admin.label("1", "login")
+    admin(ask.ChangeLabel("merge", "login", "billing"))
+    admin(ask.ChangeLabel("retire", "billing"))
+    admin(ask.AddLabels(("billing",)))
+    assert admin.counts() == (1, 0, 0)
+    assert "a later change to it stands" in admin(ask.Undo()).undone.summary

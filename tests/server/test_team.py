@@ -131,3 +131,37 @@ def test_twenty_clients_and_a_restart_lose_and_double_nothing(make_project, serv
     stored = sqlite3.connect(project).execute("SELECT item_id, annotator FROM answers").fetchall()
     assert Counter(stored) == Counter(acknowledged)
     assert len(dealt) == len(set(dealt)) == 600
+
+
+def test_correcting_oneself_does_not_call_off_the_second_opinion(make_project, desk):
+    admin = desk(make_project(["only"]))
+    ana, ben = admin.invite("ana"), admin.invite("ben")
+    admin(ask.SetOverlap(1.0))
+    ana.answer(ana.next(), "login")
+    ana.label("1", "billing")
+    assert admin.counts() == (0, 0, 1)
+    assert ben(ask.GetCard("1")).iteration == 0
+    ben.answer(ben.next(), "billing")
+    assert admin.counts() == (1, 0, 0)
+
+
+@pytest.mark.parametrize("change", ["revert", "correct"])
+def test_a_combined_answer_falls_with_its_votes(make_project, desk, change):
+    admin = desk(make_project(["one", "two"]))
+    ana, ben = admin.invite("ana"), admin.invite("ben")
+    for person, label in ((ana, "login"), (ben, "billing")):
+        person.label("1", label)
+        person.label("2", "login")
+    assert admin(ask.CombineVotes(preview=False)).count == 1
+    assert admin.counts() == (2, 0, 0)
+    for name, person in (("ana", ana), ("ben", ben)):
+        if change == "revert":
+            admin(ask.Revert(by=name, preview=False))
+        else:
+            person.label("1", "shipping")
+    assert admin(ask.GetCard("1")).current == (("shipping",) if change == "correct" else None)
+
+
+def test_the_owner_cannot_be_revoked(make_project, desk):
+    with pytest.raises(labelog.LabelogError, match="runs this server"):
+        desk(make_project())(ask.Revoke("owner"))

@@ -142,7 +142,8 @@ class BasisRidge:
         """The lower triangle of the normal equations, and their right side."""
         split = len(self._basis.centers)
         size = split + len(self._basis.vocabulary)
-        gram, moments = np.zeros((size, size), np.float32, order="F"), np.float32(0)
+        gram = np.zeros((size, size), np.float32, order="F")
+        moments: Floats = np.zeros((), np.float32)
         for block in _blocks(np.arange(len(self._items))):
             dense, words = self._basis.features(self._basis.place(self._items[block]))
             by_term, targets = words.T.tocsr(), self._targets(block).astype(np.float32)
@@ -152,7 +153,7 @@ class BasisRidge:
             gram[split + pairs.col, split + pairs.row] += pairs.data
             moments = moments + np.vstack([dense.T @ targets, by_term @ targets])
         gram[np.diag_indices(size)] += self._penalty
-        return gram, np.asarray(moments)
+        return gram, moments
 
 
 def _blocks(rows: Indices) -> Iterator[Indices]:

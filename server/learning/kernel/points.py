@@ -105,6 +105,7 @@ def as_examples(X: Any) -> Examples:
     """Texts, dense rows and sparse rows, in the form that the server uses."""
     if isinstance(X, Examples):
         return X
+    vectors: Any
     texts, vectors = texts_and_vectors(X) if count_rows(X) else ([], np.zeros((0, 0)))
     if sparse.issparse(vectors):
         vectors = _sketch(vectors) if vectors.shape[1] > SKETCH_WIDTH else vectors.toarray()

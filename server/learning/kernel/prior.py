@@ -32,7 +32,8 @@ class NamePrior:
         self._multi_label = multi_label
         described = label_phrases(classes, hints)
         self._words = space.vocabulary.rows([" ".join(group) for group in described]).T.tocsr()
-        self._vectors = np.zeros((len(classes), space.plain_pool.vectors.shape[1]), np.float32)
+        width = space.plain_pool.vectors.shape[1]
+        self._vectors: Floats = np.zeros((len(classes), width), np.float32)
         self._add_phrases(space, described, hints)
         self._add_holders(space, hints)
         self._vectors = unit(self._vectors)

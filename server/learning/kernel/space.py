@@ -71,6 +71,7 @@ class Space:
         for mark in marks:
             self._known.move_to_end(mark)
         rows = [self._known[mark] for mark in marks]
+        vectors: Any
         vectors, columns, weights = (
             np.frombuffer(bytearray().join([row[part] for row in rows]), dtype)
             for part, dtype in enumerate((np.float32, np.int32, np.float32))
