@@ -1,6 +1,5 @@
 """Texts encoded per second, beside sentence-transformers with its defaults on the same cores.
 
-pip install 'labelog[neural]'
 python benchmarks/encoding.py --data FOLDER
 """
 

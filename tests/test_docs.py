@@ -125,7 +125,9 @@ def test_each_commands_help_has_an_example_that_parses(name):
 
 def test_the_command_reference_is_current():
     maker = runpy.run_path(str(ROOT / "docs/commands.py"))
-    assert maker["PAGE"].read_text("utf-8") == maker["page"](), "run: python docs/commands.py"
+    # By words, since click's releases differ in their spacing.
+    written, current = maker["PAGE"].read_text("utf-8").split(), maker["page"]().split()
+    assert written == current, "run: python docs/commands.py"
 
 
 def test_every_event_type_is_documented():

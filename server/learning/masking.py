@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 
 VERSION = 1
 TAGGER = {"tagger": "dslim/bert-base-NER", "revision": "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"}
@@ -127,7 +127,7 @@ def _load_tagger(name: str, revision: str) -> Callable[[str], list[Span]]:
         import transformers
     except ImportError:
         raise LabelogError(
-            "Masking names needs a tagger: pip install 'labelog[neural]', or mask only patterns."
+            f"Masking names needs a tagger: {how_to_add('neural')}, or mask only patterns."
         ) from None
     library: Any = transformers
     library.logging.set_verbosity_error()

@@ -5,7 +5,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 from labelog.server.learning.scores import Point
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro-F1", "micro_f1": "micro-F1"}
@@ -56,7 +56,7 @@ def new_figure(path: str | Path | None = None) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise LabelogError("Plots need matplotlib: pip install 'labelog[plot]'.") from None
+        raise LabelogError(f"Plots need matplotlib: {how_to_add('plot')}.") from None
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     if path is not None and Path(path).suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise LabelogError(f"Cannot write a plot as {str(path)!r}: end it in .png, .svg or .pdf.")

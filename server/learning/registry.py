@@ -12,7 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 
 _HERE = "labelog.server.learning"
 MODELS = {
@@ -176,8 +176,8 @@ def _find(kind: str, name: str) -> Any:
         return pkgutil.resolve_name(path)
     except ImportError as error:
         raise MissingPartError(
-            f"The {kind} {name!r} needs {error.name}, which is not installed: install it"
-            + (" with labelog[neural]." if ".neural" in path else ".")
+            f"The {kind} {name!r} needs {error.name}, which is not installed: "
+            f"{how_to_add('neural') if '.neural' in path else 'install it'}."
         ) from error
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any, TypeVar
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -56,7 +56,7 @@ def _connect(address: str) -> Any:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise LabelogError("A cluster needs Dask: pip install 'labelog[dask]'.") from None
+        raise LabelogError(f"A cluster needs Dask: {how_to_add('dask')}.") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

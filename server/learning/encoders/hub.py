@@ -111,7 +111,7 @@ def _root(path: str, file: str) -> Path:
 def _reporter(progress: Progress | None) -> type[tqdm]:
     class Reporter(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": True})
+            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 from labelog.server.learning.encoders import Content, Encoder, Progress, Spec
 
 PIXELS = "pixels"
@@ -54,7 +54,7 @@ class NetworkEncoder:
 
     def __init__(self, name: str, progress: Progress | None, threads: int | None) -> None:
         if not find_spec("transformers"):
-            raise LabelogError(f"The encoder {name} needs torch; install labelog[neural].")
+            raise LabelogError(f"The encoder {name} needs torch: {how_to_add('neural')}.")
         from labelog.server.learning.encoders import hub
 
         folder = hub.fetch_weights(name, progress)

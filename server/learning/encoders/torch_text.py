@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 from numpy.typing import NDArray
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 from labelog.server.learning.encoders import Content, Progress, hub
 
 MAX_WORDS = 360
@@ -18,7 +18,7 @@ class TorchEncoder:
         if not find_spec("sentence_transformers"):
             raise LabelogError(
                 f"No usable ONNX build of the encoder {name} was found; "
-                "install labelog[neural] to run it, or choose another."
+                f"{how_to_add('neural')} to run it with torch, or choose another."
             )
         folder = hub.fetch_weights(name, progress)
         # The library imports the classes that modules.json names.
@@ -28,7 +28,7 @@ class TorchEncoder:
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
 
-        logging.disable_progress_bar()
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if threads:
             torch.set_num_threads(threads)
         with hub.failing_as(f"The encoder {name} could not be loaded"):

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse

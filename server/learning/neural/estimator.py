@@ -14,7 +14,7 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from labelog.errors import LabelogError
+from labelog.errors import LabelogError, how_to_add
 from labelog.server.learning.examples import Floats
 from labelog.server.learning.neural.vocabulary import Vocabulary, read_vectors, train_vectors
 
@@ -160,7 +160,7 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check(self) -> None:
         if find_spec("torch") is None:
-            raise LabelogError("The networks need torch: pip install 'labelog[neural]'.")
+            raise LabelogError(f"The networks need torch: {how_to_add('neural')}.")
         for name, value in self.get_params().items():
             if name in CHOICES and value not in CHOICES[name]:
                 wanted = "one of " + ", ".join(map(str, CHOICES[name]))

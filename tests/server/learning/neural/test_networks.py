@@ -141,5 +141,5 @@ def test_a_bad_option_is_named(option):
 
 def test_without_torch_it_names_the_extra(monkeypatch):
     monkeypatch.setattr(estimator, "find_spec", lambda name: None)
-    with pytest.raises(LabelogError, match=r"labelog\[neural\]"):
+    with pytest.raises(LabelogError, match=r"\.\[neural\]"):
         SentenceNetwork().fit(["a"], [0])
