@@ -34,6 +34,7 @@ def predict(
     Example:
       labelog predict support.model new.csv predictions.csv
     """
+    from labelog.server.entries import counted
     from labelog.server.model_file import load_model
     from labelog.server.model_file.streaming import predict_file
 
@@ -48,4 +49,4 @@ def predict(
         written = predict_file(
             loaded, file, out, options, out_format, progress, cluster, protected=[model]
         )
-    say(*written.notes, f"Predicted {written.rows:,} rows.")
+    say(*written.notes, f"Predicted {counted(written.rows, 'row')}.")

@@ -32,7 +32,7 @@ def texts_and_vectors(X: Any) -> tuple[list[str], Any]:
 
 
 class ItemFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """TF-IDF of the words that are in at least `min_items` items, beside the vectors.
+    """TF-IDF of the words that are in at least `min_items` distinct texts, beside the vectors.
 
     With `use="vectors"`, words serve only while some item has no vector. With `use="counts"`,
     nothing is negative: words alone or, where there are none, each feature cut into five bins.
@@ -48,7 +48,7 @@ class ItemFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         texts, vectors = texts_and_vectors(X)
         self.words_ = None
         if not (self.use == "vectors" and (abs(vectors).sum(axis=1) > 0).all()):
-            counts = Counter(word for text in texts for word in set(tokens(text)))
+            counts = Counter(word for text in set(texts) for word in set(tokens(text)))
             words = sorted(word for word, count in counts.items() if count >= self.min_items)
             if words:
                 self.words_ = TfidfVectorizer(analyzer=tokens, vocabulary=words, sublinear_tf=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 SHOWN_LABELS = 12
-_OWN = ("kind", "encoder", "vector_width", "masking", "holds", "questions")
+_OWN = ("kind", "encoder", "vector_width", "masking", "holds", "questions", "scores")
 
 
 def describe_card(card: Mapping[str, Any]) -> str:
@@ -12,9 +12,11 @@ def describe_card(card: Mapping[str, Any]) -> str:
     lines = [f"A model for {card['kind']} items"]
     for name, question in card["questions"].items():
         lines += _question(name, question)
+        if name in card.get("scores", ()):
+            lines.append(f"  {_scores(card['scores'][name])}")
     for key, value in card.items():
         if key not in _OWN and value is not None:
-            lines.append(f"{key.replace('_', ' ').capitalize()}: {_plain(value)}")
+            lines.append(f"{key.replace('_', ' ').capitalize()}: {value}")
     lines.append(f"Needs: {', '.join(_needs(card)) or 'nothing but labelog'}")
     lines.append(f"Holds: the labels; {'; '.join(card['holds'])}. It holds no item's text.")
     return "\n".join(lines)
@@ -43,11 +45,12 @@ def _needs(card: Mapping[str, Any]) -> list[str]:
     return needs
 
 
-def _plain(value: Any) -> str:
-    if not isinstance(value, Mapping):
-        return f"{value:.3f}" if isinstance(value, float) else str(value)
-    return ", ".join(
-        f"{key} ({_plain(part)})" if isinstance(part, Mapping) else f"{key} {_plain(part)}"
-        for key, part in value.items()
-        if part is not None
-    )
+def _scores(scores: Mapping[str, Any]) -> str:
+    figures = [
+        f"{name.replace('_f1', '-F1').replace('_', ' ')} {value:.3f}"
+        for name, value in scores.items()
+        if name != "test_items"
+    ]
+    if not figures:
+        return f"No score: too few test items ({scores['test_items']})"
+    return f"On {scores['test_items']:,} test items: {', '.join(figures)}"

@@ -16,6 +16,7 @@ from labelog.server.learning.encoders import KINDS, Content, Encoder, Progress, 
 from labelog.server.learning.examples import Examples, Floats
 from labelog.server.learning.masking import load_masker
 from labelog.server.learning.scores import decide
+from labelog.server.learning.tags import plain
 from labelog.server.model_file import container
 from labelog.server.model_file.card import describe_card
 from labelog.server.model_file.families import FAMILIES
@@ -86,11 +87,11 @@ class LoadedModel:
         """A label for each item, or a list of labels where the question is multi-label."""
         asked = self._asked(question)
 
-        def plain(name: str, given: Given) -> Any:
+        def shown(name: str, given: Given) -> Any:
             several = self.card["questions"][name]["multi_label"]
             return list(given.labels) if several else given.labels[0]
 
-        rows = [{name: plain(name, row[name]) for name in asked} for row in self.answer(items)]
+        rows = [{name: shown(name, row[name]) for name in asked} for row in self.answer(items)]
         return rows if len(asked) > 1 else [row[asked[0]] for row in rows]
 
     def predict_proba(self, items: Iterable[Item], question: str | None = None) -> Any:
@@ -188,7 +189,7 @@ def _content(item: Item, kind: str) -> Content:
     if isinstance(item, Content):
         return item
     if kind == "table" and isinstance(item, Mapping):
-        return Content(json.dumps(dict(item), default=np.generic.item))
+        return Content(json.dumps({str(key): _cell(cell) for key, cell in item.items()}))
     if kind == "image" and isinstance(item, str | Path):
         from labelog.server.formats.images import from_file
 
@@ -199,3 +200,10 @@ def _content(item: Item, kind: str) -> Content:
         return Content(item)
     wanted = {"text": "strings", "table": "dicts of column and value", "image": "paths"}[kind]
     raise LabelogError(f"This model takes {wanted}, not {type(item).__name__}: convert the items.")
+
+
+def _cell(cell: Any) -> Any:
+    cell = plain(cell)
+    if isinstance(cell, float) and np.isnan(cell):  # How a data frame says "missing".
+        return None
+    return cell if isinstance(cell, int | float | None) else str(cell).strip()

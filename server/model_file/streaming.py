@@ -1,13 +1,15 @@
 """Predicts a file of any length, a batch at a time."""
 
+import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from labelog.errors import LabelogError
+from labelog.server.formats.names import listed
 from labelog.server.formats.reading import read_source
 from labelog.server.formats.records import (
     Heading,
@@ -20,6 +22,7 @@ from labelog.server.formats.records import (
 )
 from labelog.server.formats.writing import write_rows
 from labelog.server.learning.encoders import Content
+from labelog.server.learning.encoders.table import columns_used
 from labelog.server.learning.workers import ordered_map
 from labelog.server.model_file.loaded import BATCH, LoadedModel
 
@@ -42,13 +45,26 @@ def predict_file(
     layout = source.layout
     if layout.kind != kind:
         raise LabelogError(f"The model is for {kind} items, and {layout.name} has {layout.kind}s.")
+    source, absent = _absent_columns(model, source)
     several = tuple(name for name, q in model.card["questions"].items() if q["multi_label"])
     heading = Heading(tuple(model.questions), several, layout.columns, kind, confidence=True)
     rows = _rows(model, source, cluster)
     written = write_rows(out, heading, rows, format=out_format, protected=[*protected, Path(file)])
+    if absent:
+        written.notes += (f"{layout.name} lacks {listed(absent)}, which count as missing.",)
     if layout.empty:
         written.notes += (f"Rows left out because their text is empty: {layout.empty:,}.",)
     return written
+
+
+def _absent_columns(model: LoadedModel, source: Source) -> tuple[Source, list[str]]:
+    """Those that a model of table rows uses, by the first row. The source is given back whole."""
+    if model.kind != "table" or model.card["encoder"] is None:
+        return source, []
+    first = next(source.records)
+    cells = json.loads(first.text or "{}")
+    absent = [name for name in columns_used(model.card["encoder"]) if name not in cells]
+    return Source(source.layout, chain([first], source.records)), absent
 
 
 def _rows(model: LoadedModel, source: Source, cluster: str | None) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Table rows as vectors: scaled numbers, one column per category, and marks for what is missing."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from labelog.server.learning.encoders import Content, Progress, Spec
 MOST_CATEGORIES = 64
 MOST_DEVIATIONS = 5
 _MANY_COLUMNS = 20
+_PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def choose(name: str | None, sample: Sequence[Content]) -> Spec:
@@ -40,6 +42,10 @@ def choose(name: str | None, sample: Sequence[Content]) -> Spec:
     }
 
 
+def columns_used(spec: Spec) -> list[str]:
+    return [*spec["numbers"], *(column for column, seen in spec["categories"].items() if seen)]
+
+
 def load(spec: Spec, progress: Progress | None, threads: int | None) -> "TableEncoder":
     return TableEncoder(spec)
 
@@ -48,9 +54,13 @@ class TableEncoder:
     def __init__(self, spec: Spec) -> None:
         self._numbers, self._gaps = spec["numbers"], spec["gaps"]
         self._categories = spec["categories"]
+        self._spellings = {
+            column: {_as_number(category): category for category in categories}
+            for column, categories in self._categories.items()
+        }
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
-        rows = [_row(content) for content in contents]
+        rows = [self._as_learned(_row(content)) for content in contents]
         known = {*self._numbers, *self._categories}
         if any(known.isdisjoint(row) for row in rows):
             raise LabelogError(
@@ -69,6 +79,16 @@ class TableEncoder:
             found = np.array([_category(row.get(column)) for row in rows], dtype=object)
             columns += [(found == category).astype(float) for category in categories]
         return np.column_stack(columns).astype(np.float32)
+
+    def _as_learned(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Whether 1.50 was read as a number or as a word depends on the other rows of its file."""
+        for column, cell in row.items():
+            if isinstance(cell, str) and column in self._numbers:
+                row[column] = _as_number(cell)
+            elif type(cell) in (int, float) and column in self._categories:
+                spelled_so = _category(cell) in self._categories[column]
+                row[column] = cell if spelled_so else self._spellings[column].get(cell, cell)
+        return row
 
 
 def _scaling(numbers: dict[str, NDArray[np.float64]]) -> dict[str, list[float]]:
@@ -94,6 +114,10 @@ def _row(content: Content) -> dict[str, Any]:
 def _numbers(rows: list[dict[str, Any]], column: str) -> NDArray[np.float64]:
     cells = (row.get(column) for row in rows)
     return np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
+
+
+def _as_number(word: str) -> float | None:
+    return float(word) if _PLAIN_NUMBER.fullmatch(word.strip()) else None
 
 
 def _category(cell: Any) -> str:

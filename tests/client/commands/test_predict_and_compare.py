@@ -47,6 +47,15 @@ def test_an_empty_row_is_reported_and_shifts_no_number(cli, model):
     assert "empty: 1" in result.stderr
 
 
+def test_a_table_column_that_the_file_lacks_is_named(cli, write_csv, tmp_path):
+    rows = [(n, n % 2, "ab"[n % 2]) for n in range(20)]
+    cli("init", tmp_path / "t.labelog", write_csv(rows, header=("size", "odd", "label")))
+    cli("train", tmp_path / "t.labelog", "--out", tmp_path / "t.model")
+    result = cli("predict", tmp_path / "t.model", write_csv([(3, 1)], "new.csv", ("Size", "odd")))
+    assert [row["label"] for row in lines(result)] == ["b"]
+    assert "new.csv lacks 'size'" in result.stderr
+
+
 def test_predict_overwrites_neither_its_model_nor_its_input(cli, model, labeled):
     for path in (model, labeled):
         before = path.read_bytes()

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import pickle
+from datetime import date
 from importlib.util import find_spec
 
 import msgpack
@@ -86,7 +87,8 @@ def test_one_answer_is_enough(tmp_path, name):
 @pytest.mark.parametrize("name", MODELS)
 def test_words_of_a_single_item_leave_no_trace(tmp_path, name):
     X, y = texts(40)
-    learner = fit(name, [*X, "swordfish xylophone"], [*y, "sport"], ["quixotic marmalade"])
+    twice = ["swordfish xylophone"] * 2
+    learner = fit(name, [*X, *twice], [*y, "sport", "sport"], ["quixotic marmalade"])
     model = reloaded(tmp_path, {"label": learner})
     data = (tmp_path / "m.model").read_bytes()
     assert not any(text.encode() in data for text in [*X, "swordfish", "quixotic"])
@@ -107,6 +109,8 @@ def test_table_rows(tmp_path, name):
     assert model.predict_proba(rows) == pytest.approx(stored(learner).predict_proba(X), abs=1e-4)
     assert model.predict(rows) == learner.predict(X)
     assert model.predict([{"size": np.int64(3), "shade": "b"}]) == ["large"]
+    as_read = [{"size": str(row["size"]), "shade": row["shade"], "on": date.min} for row in rows]
+    assert np.array_equal(model.predict_proba(as_read), model.predict_proba(rows))
 
 
 def test_images(tmp_path):
@@ -148,6 +152,14 @@ def test_masking_offsets_and_the_card_travel_with_the_model(tmp_path):
     (answer,) = shifted.answer(["DATE"])
     assert answer["label"].labels == ("sum",)
     assert answer["label"].confidence < 0.5
+
+
+def test_the_card_gives_each_questions_scores_or_says_why_not(tmp_path):
+    learner = fit("bayes", *texts(10))
+    scores = {"a": {"test_items": 40, "macro_f1": 0.5}, "b": {"test_items": 3}}
+    card = str(reloaded(tmp_path, {"a": learner, "b": learner}, None, {"scores": scores}))
+    assert "On 40 test items: macro-F1 0.500\nb: " in card
+    assert "too few test items (3)" in card
 
 
 def test_what_cannot_be_stored_is_refused(tmp_path):

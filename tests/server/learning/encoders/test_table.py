@@ -39,3 +39,11 @@ def test_many_columns_in_one_unit_share_a_scale():
 def test_what_is_no_row_of_this_table_is_refused(text):
     with pytest.raises(LabelogError):
         encoder_for([{"size": 1}, {"size": 2}]).encode([Content(text)])
+
+
+def test_a_cell_means_the_same_whether_its_file_read_it_as_a_number_or_a_word():
+    encoder = encoder_for([{"size": n, "code": ["1.50", "A", "007"][n % 3]} for n in range(6)])
+    rows = [{"size": 4, "code": "1.50"}, {"size": "4.0", "code": 1.5}, {"size": 4, "code": 7}]
+    as_learned, swapped, unknown = encoder.encode(contents(rows)).tolist()
+    assert as_learned == swapped
+    assert unknown[-3:] == [0, 0, 0]
