@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from labelog.client.commands import common
 from labelog.client.commands.read_options import read_options
+from labelog.client.output import say
 from labelog.client.progress import progress_bar
-from labelog.client.safe_text import printable
 from labelog.errors import LabelogError
 from labelog.server.formats.records import ReadOptions
 
@@ -20,13 +21,12 @@ if TYPE_CHECKING:
     from labelog.server.learning.labeled_file import LabeledFile
     from labelog.server.learning.simulation import Run, Simulation, Step
 
-_FILE = click.Path(path_type=Path)
 _POSITIVE = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("train", type=_FILE)
-@click.option("--test", type=_FILE, help="Score on this file, and buy no test cards.")
+@click.argument("train", type=common.FILE)
+@click.option("--test", type=common.FILE, help="Score on this file, and buy no test cards.")
 @click.option("--budget", type=_POSITIVE, required=True, help="The labels that each run buys.")
 @click.option("--batch", type=_POSITIVE, default=10, show_default=True, help="Labels an iteration.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="The first run's seed.")
@@ -47,7 +47,9 @@ _POSITIVE = click.IntRange(min=1)
     show_default=True,
     help="The share of test cards, without --test.",
 )
-@click.option("--plot", type=_FILE, help="Also draw the curves to this .png, .svg or .pdf file.")
+@click.option(
+    "--plot", type=common.FILE, help="Also draw the curves to this .png, .svg or .pdf file."
+)
 @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line per iteration.")
 @read_options
@@ -111,8 +113,11 @@ def simulate(
         results[run] = steps
         for iteration, step in enumerate(steps if as_json else (), start=1):
             click.echo(json.dumps(_json_row(run, iteration, step)))
-    if (bought := results[runs[0]][-1].labels) < budget:
-        click.echo(f"The file ran out after {bought:,} labels.", err=True)
+    last = results[runs[0]][-1]
+    if last.labels < budget:
+        say(f"The file ran out after {last.labels:,} labels.")
+    if last.score.too_few:
+        say("There are too few test items for these scores to mean much: give more with --test.")
     if not as_json:
         print_report(results)
     if plot is not None:
@@ -123,18 +128,17 @@ def _check_parts(selectors: Sequence[str], models: Sequence[str]) -> None:
     """A misspelled name should fail before minutes of encoding, not after."""
     from labelog.server.learning import registry
 
-    for names, make in ((selectors, registry.make_selector), (models, registry.make_model)):
-        for name in names:
-            registry.allow(name)
-            make(name)
+    for name in common.allow(*selectors):
+        registry.make_selector(name)
+    for name in common.allow(*models):
+        registry.make_model(name)
 
 
 def encoded(file: "LabeledFile", name: str | None) -> "LabeledFile":
     from labelog.server.learning.encoders import load_encoder
     from labelog.server.learning.labeled_file import choose_encoder, with_vectors
 
-    for note in file.notes:
-        click.echo(printable(note), err=True)
+    say(*file.notes)
     if (spec := choose_encoder(file, name)) is None:
         return file
     try:
@@ -143,7 +147,7 @@ def encoded(file: "LabeledFile", name: str | None) -> "LabeledFile":
     except LabelogError as error:
         if name is not None or file.kind != "text":
             raise
-        click.echo(f"{printable(str(error))} This run uses word features alone.", err=True)
+        say(f"{error} This run uses word features alone.")
         return file
     with progress_bar("Encoding") as progress:
         return with_vectors(file, encoder, progress)

@@ -1,6 +1,6 @@
 """Rows that never move, and a mask that says what is known about each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +36,9 @@ class Dataset:
     """
 
     indicator: Any
+    on_tag: Callable[[Indices], None] | None = None
+    on_add: Callable[[], None] | None = None
+    """With `on_tag`, how a learner's project hears of changes, whoever makes them."""
 
     def __init__(
         self,
@@ -187,6 +190,8 @@ class Dataset:
         if self.multi_label:
             self.indicator.resize((old + new, len(self.classes)))
         self._pool = None
+        if self.on_add is not None:
+            self.on_add()
         return np.arange(old, old + new)
 
     def add_classes(self, labels: Iterable[Label]) -> None:
@@ -202,7 +207,7 @@ class Dataset:
         class index. A multi-label row takes a list of labels, which may be empty.
         """
         rows = self.checked(indices)
-        tags = as_tags([tags] if np.ndim(indices) == 0 else tags)
+        tags = as_tags([tags] if np.ndim(indices) == 0 or isinstance(tags, str) else tags)
         if len(rows) != len(tags):
             raise LabelogError(f"There are {len(rows)} rows and {len(tags)} labels: give one each.")
         known = {name: index for index, name in enumerate(self.classes)}
@@ -211,6 +216,8 @@ class Dataset:
         self.y[rows] = [0 if isinstance(code, set) else code for code in codes]
         if self.multi_label:
             self._set_indicator(dict(zip(rows.tolist(), codes, strict=True)))
+        if self.on_tag is not None:
+            self.on_tag(rows)
 
     def checked(self, indices: Any) -> Indices:
         rows = np.atleast_1d(np.asarray(indices))

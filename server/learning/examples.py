@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from labelog.errors import LabelogError
+
 Indices = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
@@ -31,7 +33,22 @@ class Examples:
     def __iter__(self) -> Iterator[str]:
         return iter(self.texts)
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.vectors.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        """What a classifier of numbers sees, so that any of scikit-learn's works as it is."""
+        if not self.vectors.shape[1]:
+            raise LabelogError(
+                "The model needs numbers, and these items have no vectors: use an encoder, or "
+                "a pipeline that starts with a text vectorizer."
+            )
+        return np.array(self.vectors, dtype or np.float32)
+
     def __getitem__(self, rows: Any) -> "Examples":
+        if isinstance(rows, tuple) and rows[1:] == (...,):  # How scikit-learn takes a fold.
+            rows = rows[0]
         rows = np.atleast_1d(np.arange(len(self))[rows] if isinstance(rows, slice) else rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
         keys = None if self.keys is None else self.keys[rows]

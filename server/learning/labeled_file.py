@@ -18,6 +18,7 @@ from labelog.server.learning.examples import Examples, Flags, Floats, Hints, Ind
 
 ENCODE_BATCH = 64
 ENCODER_SAMPLE = 2000
+_EMPTY_CELLS = 'Empty label cells count as the answer "none of these".'
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,10 @@ def read_labeled(train: Path, test: Path | None, options: ReadOptions) -> Labele
         contents,
         Examples(texts, np.zeros((len(rows), 0), dtype=np.float16), rows),
         {name: _answers(records, name, name in several) for name in layout.questions},
-        _groups(records),
+        _groups(records, training_rows),
         rows >= training_rows,
         # An empty multi-label cell is an answer here, whatever an import would make of it.
-        [note for note in notes if "--empty-is-none" not in note],
+        [_EMPTY_CELLS if "--empty-is-none" in note else note for note in notes],
     )
 
 
@@ -124,10 +125,11 @@ def _distinct(records: list[Record]) -> list[Record]:
     return list(items.values())
 
 
-def _groups(records: list[Record]) -> Indices:
+def _groups(records: list[Record], training_rows: int) -> Indices:
+    """Each file numbers its own dialogues, so one number in both is two dialogues."""
     numbers: dict[Any, int] = {}
     keys = [
-        (record.dialogue or record.turn,) if record.dialogue or record.turn else row
+        (whole, row < training_rows) if (whole := record.dialogue or record.turn) else row
         for row, record in enumerate(records)
     ]
     return np.array([numbers.setdefault(key, row) for row, key in enumerate(keys)], dtype=np.int64)

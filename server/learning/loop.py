@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -62,6 +63,8 @@ class ActiveLearner:
         self._learn_class_names()
         if project is not None:
             project.attach(self)
+            dataset.on_tag = partial(project.tagged, self)
+            dataset.on_add = partial(project.attach, self)
 
     def _learn_class_names(self) -> None:
         """A trained model and an oracle may know labels that the data has not shown yet."""
@@ -135,9 +138,8 @@ class ActiveLearner:
         predictor.remember(data)
         if hasattr(self.selector, "prepare"):
             self.selector.prepare(self.dataset)
-        positions = self._checked(self.selector.select(predictor, data, min(n, len(rows))), rows)[
-            :n
-        ]
+        picked = self.selector.select(predictor, data, min(n, len(rows)))
+        positions = self._checked(picked, rows)[:n]
         if uses_model:
             probabilities = self.predict_proba(data)
             self._candidates.keep(rows, self._priority(probabilities), probabilities)
@@ -178,15 +180,10 @@ class ActiveLearner:
 
     def tag_elements(self, indices: Any, y: Iterable[Any]) -> None:
         self.dataset.tag_elements(indices, y)
-        if self.project is not None:
-            self.project.tagged(self, self.dataset.checked(indices))
 
     def add(self, X: Any) -> Indices:
         """Appends unlabeled rows to the dataset, and gives their numbers."""
-        rows = self.dataset.add(X)
-        if self.project is not None:
-            self.project.attach(self)
-        return rows
+        return self.dataset.add(X)
 
     def change_selector(self, selector: Any) -> None:
         self.selector = selector

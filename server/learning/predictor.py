@@ -11,6 +11,7 @@ from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.rows import count_rows
+from labelog.server.learning.scores import decide
 
 
 class Model(Protocol):
@@ -109,8 +110,7 @@ class Predictor:
         return known
 
     def predict(self, X: Any) -> Any:
-        probabilities = self.predict_proba(X)
-        return probabilities >= 0.5 if self.multi_label else probabilities.argmax(axis=1)
+        return decide(self.predict_proba(X), self.multi_label)
 
     def _probabilities(self, X: Any) -> Floats:
         count = count_rows(X)

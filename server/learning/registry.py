@@ -9,6 +9,7 @@ import json
 import pkgutil
 import sys
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -172,28 +173,32 @@ def _find(kind: str, name: str) -> Any:
             f"There is no {kind} {name!r}: choose among {', '.join(_paths(kind))}, "
             "or give module:name of your own."
         )
+    if path.startswith(f"{_HERE}.neural") and find_spec("torch") is None:
+        raise MissingPartError(f"The {kind} {name!r} needs torch: {how_to_add('neural')}.")
     try:
         return pkgutil.resolve_name(path)
     except ImportError as error:
         raise MissingPartError(
-            f"The {kind} {name!r} needs {error.name}, which is not installed: "
-            f"{how_to_add('neural') if '.neural' in path else 'install it'}."
+            f"The {kind} {name!r} needs {error.name}, which is not installed: install it."
         ) from error
 
 
 def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     name, *settings = name.split(",")
     factory, parameters = _find(kind, name), dict(map(_setting, settings)) | parameters
+    if not callable(factory):
+        raise LabelogError(f"{name!r} is not a class or a function: name one that makes a {kind}.")
+    signature = inspect.signature(factory)
+    seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
     try:
-        signature = inspect.signature(factory)
-        seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
         arguments = signature.bind(**(parameters | seeds))
-    except TypeError as error:
-        raise LabelogError(
-            f"Cannot make the {kind} {name!r} ({error}): name a class or function that takes "
-            "these settings and needs no others."
-        ) from error
-    part = factory(**(parameters | seeds))
+        part = factory(**(parameters | seeds))
+    except (TypeError, ValueError) as error:
+        known = ", ".join(key for key in signature.parameters if key not in seeds)
+        remedy = f"its settings are {known}" if known else "it has no settings"
+        raise LabelogError(f"Cannot make the {kind} {name!r} ({error}): {remedy}.") from error
+    if hasattr(part, "check_settings"):  # An estimator's constructor only stores them.
+        part.check_settings()
     method = "fit" if kind == "model" else "select"
     if not hasattr(part, method):
         raise LabelogError(f"{name!r} is not a {kind}: give one that has a `{method}` method.")

@@ -66,7 +66,7 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str], y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         """`validation` is an (X, y) to stop on, in place of a share of the rows."""
-        self._check()
+        self.check_settings()
         from labelog.server.learning.neural.training import Part, one_thread, train
 
         texts, y = _texts(X), _dense(y)
@@ -125,7 +125,7 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         model = cls(**arrays["shape"])
-        model._check()
+        model.check_settings()
         import torch
 
         from labelog.server.learning.neural.network import Network
@@ -158,7 +158,7 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             out[rows[: int(len(rows) * self.validation_share)]] = True
         return out & (out.sum() >= MIN_VALIDATION)
 
-    def _check(self) -> None:
+    def check_settings(self) -> None:
         if find_spec("torch") is None:
             raise LabelogError(f"The networks need torch: {how_to_add('neural')}.")
         for name, value in self.get_params().items():

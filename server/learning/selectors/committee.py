@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import entr
 from sklearn.base import clone
 
+from labelog.errors import LabelogError
 from labelog.server.learning.examples import Indices
 from labelog.server.learning.models import logistic
 from labelog.server.learning.predictor import Predictor
@@ -27,6 +28,8 @@ class CommitteeSelector(Selector):
 
     def __init__(self, members: Sequence[Any] = (), size: int = 5, seed: int = 0) -> None:
         super().__init__(seed)
+        if not isinstance(size, int) or size < 2:
+            raise LabelogError(f"A committee's size is {size!r}: give a whole number above 1.")
         self.members, self.size = members, size
 
     def select(self, model: Any, data: Any, n: int) -> Indices:

@@ -94,6 +94,16 @@ def test_a_saving_is_measured_at_the_score_that_both_reach():
     assert saving(slow, fast) == "costs 15 labels: 0.60 at 30, not 15"
 
 
+def test_a_plain_classifier_learns_from_the_vectors(train, write_csv):
+    own = "--budget", 20, "--model", "sklearn.svm:SVC", "--selector", "margin"
+    rows = [(n, n % 2, "ab"[n % 2]) for n in range(100)]
+    result = run(write_csv(rows, header=("size", "odd", "label")), *own, "--json", encoder=())
+    assert json.loads(result.stdout.splitlines()[-1])["accuracy"] == 1
+    assert "too few test items" in result.stderr
+    with pytest.raises(LabelogError, match="no vectors"):
+        run(train, *own)
+
+
 def test_each_text_is_encoded_once_for_all_runs(train, monkeypatch):
     class Encoder(list):
         def encode(self, contents):

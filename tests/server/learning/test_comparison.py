@@ -2,8 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelog.server.learning.comparison import SHARES, TEST, Comparison, split
+from labelog.server.formats.records import ReadOptions
+from labelog.server.learning.comparison import SHARES, TEST, Comparison, datasets_of, split
 from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.labeled_file import read_labeled
 
 
 @given(st.lists(st.integers(0, 60), min_size=1, max_size=300), st.integers(0, 99))
@@ -34,3 +36,17 @@ def test_no_row_of_a_held_out_dialogue_is_seen_even_unlabeled():
     assert (len(train), len(validation), len(test)) == (35, 5, 10)
     assert set(data.rows(data.pool)) == train
     assert len(data.pool) == 4 * 35
+
+
+def test_a_test_file_that_numbers_its_dialogues_alike_takes_nothing_from_the_pool(write_csv):
+    train, test = (
+        write_csv(
+            [(f"{name} {n}", "ab"[n % 2], n // 2) for n in range(32)],
+            name,
+            ("text", "label", "dialogue"),
+        )
+        for name in ("train.csv", "test.csv")
+    )
+    file = read_labeled(train, test, ReadOptions())
+    comparison = Comparison(datasets_of(file), file.groups, test=file.from_test_file)
+    assert len(comparison.datasets["label"].pool) == 28

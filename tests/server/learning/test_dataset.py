@@ -151,3 +151,11 @@ def test_data_frames_are_taken_by_position():
     dataset = Dataset(frame[:4], pandas.Series(list("abab")), frame[4:], 0)
     assert dataset.rows([6, 1])["p"].tolist() == [12, 2]
     assert dataset.get_unlabeled_readable(6)["q"] == 13
+
+
+def test_a_string_is_one_label_and_not_its_letters():
+    dataset = make()
+    dataset.tag_elements([5], "no")
+    with pytest.raises(LabelogError, match="2 rows and 1 labels"):
+        dataset.tag_elements([6, 7], "no")
+    assert dataset.classes == ["a", "b", "no"]

@@ -4,12 +4,14 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.oracles import SimulatedOracle
 from labelog.server.learning.selectors.classic import (
@@ -17,6 +19,7 @@ from labelog.server.learning.selectors.classic import (
     MinDiffSelector,
     RandomSelector,
 )
+from labelog.server.recorder import record
 
 X, Y = load_digits(return_X_y=True)
 X = X / 16
@@ -149,7 +152,7 @@ def test_asking_needs_an_oracle():
 def test_a_recorder_restores_the_mask_and_hears_of_every_change():
     class Recorder(list):
         def attach(self, learner):
-            learner.dataset.tag_elements([320], [Y[320]])
+            learner.dataset.y[320] = Y[320]
             self.append(len(learner.dataset))
 
         def tagged(self, learner, rows):
@@ -166,3 +169,21 @@ def test_a_recorder_restores_the_mask_and_hears_of_every_change():
     learner.fit().change_selector(RandomSelector())
     learner.add(X[:3])
     assert heard == [1797, [3, -2], 22, RandomSelector, 1800]
+
+
+def test_changes_made_on_the_dataset_itself_are_recorded(tmp_path):
+    def start(count):
+        dataset = Dataset(X_unlabeled=X[:count])
+        project = record(tmp_path / "p.labelog")
+        return ActiveLearner(MultinomialNB(), dataset, RandomSelector(), project=project)
+
+    dataset = start(3).dataset
+    dataset.tag_elements([0, *dataset.add(X[3:4])], ["a", "b"])
+    assert start(4).dataset.y.tolist() == [0, -1, -1, 1]
+
+
+def test_a_classifier_that_cross_validates_takes_the_servers_items():
+    items = Examples([""] * 200, X[:200].astype(np.float16))
+    model = GridSearchCV(LogisticRegression(), {"C": [1, 10]}, cv=2)
+    learner = ActiveLearner(model, Dataset(items, Y[:200]), RandomSelector())
+    assert learner.fit().get_scores()[0] > 0.9

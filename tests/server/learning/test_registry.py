@@ -73,7 +73,9 @@ def test_a_label_to_look_for_may_hold_any_character():
     ("name", "cause"),
     [
         ("logistik", "choose among default, logistic"),
-        ("logistic,depth=3", "depth"),
+        ("logistic,depth=3", "'depth'.*its settings are C"),
+        ("lstm,dropout=5", "dropout cannot be 5|needs torch"),
+        ("math:pi", "not a class or a function"),
         ("logistic,C=high", "above 0"),
         ("forest,trees=2.5", "whole number"),
         ("logistic,C", "NAME=VALUE"),
@@ -91,3 +93,15 @@ def test_a_wrong_name_is_explained(plugin, name, cause):
 def test_every_built_in_part_has_a_summary():
     for kind, names in [("model", registry.MODELS), ("selector", registry.SELECTORS)]:
         assert not [name for name in names if "outside" in registry.summary(kind, name)]
+
+
+@pytest.mark.parametrize("name", ["committee,size=0", "adaptive,selectors=margin", "margin,size=2"])
+def test_a_selectors_wrong_setting_is_explained(name):
+    with pytest.raises(LabelogError):
+        registry.make_selector(name)
+
+
+def test_a_network_without_torch_is_refused_before_any_work(monkeypatch):
+    monkeypatch.setattr(registry, "find_spec", lambda name: None)
+    with pytest.raises(MissingPartError, match="neural"):
+        registry.make_model("gru")
