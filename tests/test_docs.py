@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import re
-import runpy
 import shlex
 import shutil
 import subprocess
@@ -124,9 +123,12 @@ def test_each_commands_help_has_an_example_that_parses(name):
 
 
 def test_the_command_reference_is_current():
-    maker = runpy.run_path(str(ROOT / "docs/commands.py"))
+    # In a fresh process, since click keeps a command's help option from its first use.
+    make = "import runpy, sys; print(runpy.run_path(sys.argv[1])['page']())"
+    command = [sys.executable, "-X", "utf8", "-c", make, ROOT / "docs/commands.py"]
     # By words, since click's releases differ in their spacing.
-    written, current = maker["PAGE"].read_text("utf-8").split(), maker["page"]().split()
+    current = subprocess.check_output(command, encoding="utf-8").split()
+    written = (ROOT / "docs/commands.md").read_text("utf-8").split()
     assert written == current, "run: python docs/commands.py"
 
 
