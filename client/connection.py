@@ -174,7 +174,7 @@ class Client:
 def connect(url: str, token: str, *, certificate: str | Path | None = None) -> Client:
     """Connects to a running server. `certificate` is the file of a self-signed one to trust."""
     client = Client(url, token, patience=0, certificate=certificate)
-    client.overview()
+    client.send(requests.Release())  # It holds nothing yet, so this only tries the token.
     client.patience = 30
     return client
 

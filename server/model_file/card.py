@@ -48,8 +48,9 @@ def _needs(card: Mapping[str, Any]) -> list[str]:
 def _scores(scores: Mapping[str, Any]) -> str:
     figures = [
         f"{name.replace('_f1', '-F1').replace('_', ' ')} {value:.3f}"
+        + (" ({:.2f} to {:.2f})".format(*span) if (span := scores.get(f"{name}_interval")) else "")
         for name, value in scores.items()
-        if name != "test_items"
+        if name != "test_items" and not name.endswith("_interval")
     ]
     if not figures:
         return f"No score: too few test items ({scores['test_items']})"

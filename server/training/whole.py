@@ -95,7 +95,10 @@ class WholeProject:
         if scores["test_items"] >= ENOUGH_TEST_ITEMS:
             trained_on, score = self._fit(dataset).history[-1]
             measures = score_view(0, trained_on, asdict(score)).measures
-            scores |= {name: round(each.value, 4) for name, each in measures.items()}
+            for name, each in measures.items():
+                scores[name] = round(each.value, 4)
+                if each.low < each.high:
+                    scores[f"{name}_interval"] = [round(each.low, 4), round(each.high, 4)]
         return scores
 
     def predict(self, question: Question, rows: Sequence[int], fold: float | None) -> list[Given]:

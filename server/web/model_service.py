@@ -15,7 +15,7 @@ MOST_TEXTS = 10_000
 
 
 class ModelService:
-    routes = (requests.Predict,)
+    routes = (requests.Predict, requests.Release)  # A client says hello and goodbye with the last.
 
     def __init__(self, model: "LoadedModel", token: str) -> None:
         self._model, self._token = model, token
@@ -25,10 +25,14 @@ class ModelService:
         return ("", "annotator") if known else None
 
     def handle(self, actor: str, role: Role, session: str, key: str | None, request: Any) -> Any:
-        return predictions(self._model, request.texts)
+        if isinstance(request, requests.Predict):
+            return predictions(self._model, request.texts)
+        return None
 
 
 def predictions(model: "LoadedModel", texts: Sequence[str]) -> tuple[dict[str, Prediction], ...]:
+    if model.kind == "image":  # It would take the texts for paths on the server.
+        raise LabelogError("Images can't be sent to a server: use `labelog predict` on them.")
     if len(texts) > MOST_TEXTS:
         raise LabelogError(f"A request may have {MOST_TEXTS:,} texts: send them in parts.")
     return tuple(

@@ -7,6 +7,7 @@ import subprocess
 import httpx2
 import msgpack
 import pytest
+from PIL import Image
 
 import labelog
 from labelog.server.formats.limits import REQUEST_BYTES
@@ -134,3 +135,14 @@ def test_a_model_file_and_a_live_project_both_predict(make_project, serve, cli, 
         {"label": {"labels": ["shipping"], "confidence": live["label"].confidence}}
     ]
     assert http(served).post("/predict").status_code == 401
+    with served.connect() as client:
+        assert client.predict(["my parcel is late"]) == (live,)
+
+
+def test_no_request_opens_an_image_on_the_server(tmp_path, cli, desk):
+    for shade in (0, 255):
+        (tmp_path / "images" / str(shade)).mkdir(parents=True)
+        Image.new("L", (8, 8), shade).save(tmp_path / "images" / str(shade) / "a.png")
+    cli("init", tmp_path / "p.labelog", tmp_path / "images", "--label-column", "folder")
+    with pytest.raises(labelog.LabelogError, match="can't be sent"):
+        desk(tmp_path / "p.labelog")(ask.Predict((str(tmp_path / "images/0/a.png"),)))
