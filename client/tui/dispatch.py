@@ -43,7 +43,7 @@ class Dispatcher:
 
     async def _handle(self, key: Key) -> None:
         session = self._session
-        session.remark = ""
+        session.remark = session.notice = ""
         session.guard.see(key)
         try:
             if session.guard.answered_by_accident():

@@ -15,7 +15,7 @@ from labelog.client.tui.modes.waiting import Finished, NameLabels
 from labelog.client.tui.news import News
 from labelog.client.tui.prompt import Prompt
 from labelog.client.tui.text import ACCENT, BAD, MUTED, Part, line
-from labelog.client.tui.transcript import Transcript
+from labelog.client.tui.transcript import KEPT, Transcript
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Chart, Options, Outcome, Overview, QuestionView, Turn
@@ -46,6 +46,8 @@ class Session:
         """An answer is on its way, and the server has not yet said that it is saved."""
         self.remark = ""
         """Why the last key did nothing. It stands in place of the hints until the next key."""
+        self.notice: Part = ""
+        """What was told while the conversation is covered. It too stays until the next key."""
         self._news = News(overview)
         self._question = ""
         self._painted: tuple[Mode | None, float] = (None, math.inf)
@@ -80,7 +82,7 @@ class Session:
         """Says what must be noticed even while the conversation is covered."""
         self.say((words, style), mark=mark)
         if not self.mode.shows_conversation:
-            self.remark = words
+            self.notice = line(mark, " ", (words, style))
 
     def warn(self, problem: object) -> None:
         self.tell(str(problem), BAD, mark=("!", f"bold {BAD}"))
@@ -134,6 +136,7 @@ class Session:
             self.transcript.add(turn.recorded)
         if turn.undone and turn.undone.item_id is None:
             self.hear(await self.send(requests.GetOverview()))  # The labels may have changed back.
+            await self.mark_withdrawn()
         self.show(turn)
         return turn
 
@@ -158,6 +161,11 @@ class Session:
         self.show(await self.send(requests.Next()))
         for mode in self.modes[1:]:
             mode.reload_labels()
+
+    async def mark_withdrawn(self) -> None:
+        """Keeps the ✓ for answers that stand, after a revert or the undoing of one."""
+        standing = await self.send(requests.GetConversation(KEPT))
+        self.transcript.withdraw_all_but({entry.seq for entry in standing})
 
     async def change(self, request: Request[Outcome]) -> None:
         self.tell((await self.send(request)).message)

@@ -3,6 +3,8 @@
 The colors are the terminal's own, which suit its background whether that is light or dark.
 """
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -17,11 +19,16 @@ NOTICE = "magenta"
 BAD = "red"
 MUTED = "dim"
 STRONG = "bold"
+EDGE = ("┃ ", ACCENT)
+"""Stands before each line of what is asked about."""
 
 Part = str | Text | tuple[str, str]
 """Words, a line, or words with a style."""
 
 _CONSOLE = Console()
+# Terminals disagree on how wide joined or restyled emoji are, and a wrong guess leaves scraps of
+# the last card in this one. So they are shown as their parts.
+_EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])")
 
 
 def line(*parts: Part) -> Text:
@@ -31,6 +38,7 @@ def line(*parts: Part) -> Text:
             joined.append_text(part)
         else:
             words, style = (part, "") if isinstance(part, str) else part
+            words = words if words.isascii() else _EMOJI_GLUE.sub("", words)
             joined.append(printable(words, one_line=True), style)
     return joined
 
@@ -39,8 +47,16 @@ def wrap(text: Part, width: int, first: Part = "", rest: Part | None = None) -> 
     """Lines of at most `width` cells that begin with `first`, then with `rest` or with spaces."""
     indent = line(first).cell_len
     rest = " " * indent if rest is None else rest
-    lines = line(text).wrap(_CONSOLE, max(width - indent, 2), overflow="fold")
+    whole, room = line(text), max(width - indent, 2)
+    lines = whole.wrap(_CONSOLE, room, overflow="fold")
+    if marks := max(_spacing_marks(part.plain) for part in lines):
+        lines = whole.wrap(_CONSOLE, max(room - marks, room // 2, 2), overflow="fold")
     return [line(rest if number else first, part) for number, part in enumerate(lines)]
+
+
+def _spacing_marks(words: str) -> int:
+    """Vowel signs, as in Hindi or Tamil: Rich gives them no cell, and many terminals give one."""
+    return 0 if words.isascii() else sum(unicodedata.category(sign) == "Mc" for sign in words)
 
 
 def fit(text: Part, width: int, pad: bool = False) -> Text:

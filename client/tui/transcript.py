@@ -53,6 +53,11 @@ class Transcript:
             if isinstance(message.content, Entry) and message.content.seq == seq:
                 message.content = replace(message.content, withdrawn=True)
 
+    def withdraw_all_but(self, standing: Container[int]) -> None:
+        for message in self._messages:
+            if isinstance(entry := message.content, Entry):
+                message.content = replace(entry, withdrawn=entry.seq not in standing)
+
     def erase(self, item_ids: Container[str]) -> None:
         for message in self._messages:
             if isinstance(message.content, Entry) and message.content.item_id in item_ids:
@@ -66,5 +71,8 @@ class Transcript:
         for message in reversed(self._messages):
             if len(lines) >= height:
                 break
-            lines[:0] = message.draw(width, self._overview)
+            drawn = message.draw(width, self._overview)
+            if lines and len(lines) + len(drawn) > height:
+                break  # An answer without its item, or half a sentence, would mislead.
+            lines[:0] = drawn
         return lines[max(len(lines) - height, 0) :]

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from labelog.client.tui.dispatch import Dispatcher
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import BAD, MUTED, NOTICE, STRONG, bar, dotted, fit, line, spread
+from labelog.client.tui.text import BAD, MUTED, NOTICE, STRONG, bar, dotted, fit, line, spread, wrap
 from labelog.client.tui.views.overview import activity_words, draw_sidebar, progress_words
 
 PLAIN = Style()
@@ -67,6 +67,8 @@ class Stage(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         mode, menu = self.session.mode, self.dispatcher.menu
         options = menu.draw(width) if menu.is_open else mode.options(width)
+        if self.session.notice and not mode.shows_conversation:
+            options = [*options, *wrap(self.session.notice, width)]
         room = height - len(options)
         if mode.fills_the_stage:
             body = mode.body(width, room)

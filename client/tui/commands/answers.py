@@ -1,6 +1,6 @@
 """Finding items, and going back to answers."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from labelog.client.tui.commands.command import Topic, item_in_view, label_names
 from labelog.client.tui.modes.confirm import preview
@@ -8,17 +8,17 @@ from labelog.client.tui.modes.results import Results
 from labelog.client.tui.modes.review import ChosenCard, ReviewCard
 from labelog.client.tui.modes.waiting import split_labels
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import counted
+from labelog.client.tui.text import counted, dotted
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Match
 
 TOPIC = Topic()
 LISTED = 200
-REVIEWS: dict[str, tuple[Literal["mistakes", "disputes", "flags"], str]] = {
-    "mistakes": ("mistakes", "answers that the others contradict"),
-    "disputes": ("disputes", "items on which people disagree"),
-    "flags": ("flags", "items that someone flagged"),
+REVIEWS = {
+    "mistakes": "answers that the others contradict",
+    "disputes": "items on which people disagree",
+    "flags": "items that someone flagged",
 }
 
 
@@ -33,7 +33,8 @@ async def fix(session: Session, item_id: str = "") -> None:
     latest: dict[tuple[str, str], Match] = {}
     for entry in reversed(await session.send(requests.GetConversation(LISTED))):
         if entry.item_id is not None and entry.question is not None:
-            detail = entry.summary if entry.labels is None else ""
+            asked = entry.question if len(session.overview.questions) > 1 else ""
+            detail = dotted(entry.summary if entry.labels is None else "", asked).plain
             match = Match(entry.item_id, entry.text or "", entry.question, entry.labels, detail)
             latest.setdefault((entry.item_id, entry.question), match)
     return _list(session, "Your latest answers", list(latest.values()), "You have no answers yet.")
@@ -44,6 +45,8 @@ async def search(session: Session, words: str) -> None:
     """Find the items with these words."""
     found = await session.send(requests.Search(words, "words", session.question.name, LISTED))
     title = f"{counted(found.total, 'item')} with “{words}”"
+    if found.total > len(found.items):
+        title = f"The first {len(found.items)} of {title}"
     _list(session, title, list(found.items), f"No item has “{words}”. /similar goes by meaning.")
 
 
@@ -66,7 +69,7 @@ def _list(session: Session, title: str, matches: list[Match], if_none: str) -> N
 
 @TOPIC.command("/bulk LABEL", requests.Bulk, label_names)
 async def bulk(session: Session, label: str) -> None:
-    """Answer all that a search found."""
+    """Answer all that a search lists."""
     if not isinstance(session.mode, Results):
         raise LabelogError(
             "/bulk answers a list of items: find them with /search or /similar first."
@@ -76,18 +79,18 @@ async def bulk(session: Session, label: str) -> None:
     await preview(session, requests.Bulk(session.mode.kept, labels, session.question.name))
 
 
-@TOPIC.command("/review [WHAT]", requests.Review, lambda _: {k: v[1] for k, v in REVIEWS.items()})
+@TOPIC.command("/review [WHAT]", requests.Review, lambda _: REVIEWS)
 async def review(session: Session, what: str = "mistakes") -> None:
     """Go over mistakes, disputes or flags."""
     if what not in REVIEWS:
         raise LabelogError(f"I can review {', '.join(REVIEWS)}, but not {what!r}.")
-    which, about = REVIEWS[what]
+    which, about = cast(Literal["mistakes", "disputes", "flags"], what), REVIEWS[what]
     found = await session.send(requests.Review(which, session.question.name, LISTED))
     if not found.items:
         return session.tell(f"There are no {about}.")
     first = await ReviewCard.fetch(session, found.items, 0)
     session.close_all()
-    session.say(f"Reviewing {about}. Esc ends the review.")
+    session.say(f"Reviewing {about}.")
     return session.open(first)
 
 
@@ -96,7 +99,6 @@ async def unskip(session: Session) -> None:
     """Bring back the items you skipped."""
     session.close_all()
     await session.take_turn(requests.Unskip())
-    session.say("The items that you skipped will be asked again.")
 
 
 @TOPIC.command("/flag [NOTE]", requests.Note)

@@ -19,15 +19,15 @@ async def export(session: Session, name: str = "", options: str = "") -> None:
     """Save the answers. Options: all, a format, an iteration."""
     path = _new_file(name) if name else _free_name(session, "labeled.jsonl")
     format, iteration, everything = catalog.SUFFIXES.get(path.suffix.lower()), None, False
+    known = ", ".join(catalog.WRITERS)
     for option in options.split():
         if option == "all":
             everything = True
         elif option.isdecimal():
             iteration = whole_number(option, "The iteration")
-        else:
-            format = catalog.canonical(option)
+        elif (format := catalog.canonical(option)) not in catalog.WRITERS:
+            raise LabelogError(f"{option!r} is not all, an iteration or a format: {known}.")
     if format not in catalog.WRITERS:
-        known = ", ".join(catalog.WRITERS)
         raise LabelogError(f"End the file's name in .csv or .jsonl, or add a format: {known}.")
     request = requests.Export(format, iteration, everything)
     session.in_background("exporting", _download(session, request, path))

@@ -16,7 +16,7 @@ KEYS = {
     "tab": "Find a label that begins with a digit or a slash.",
     "↑ ↓": "Select another label.",
     "space": "Skip this card.",
-    "^z": "Undo your last action, as far back as you like.",
+    "^z": "Undo your last answer or change, as far back as you like.",
     "pgup pgdn": "Scroll a long item, then the conversation.",
     "esc": "Clear what you typed, or go back.",
     "^c": "Quit. Every answer with a ✓ is already saved.",

@@ -1,4 +1,4 @@
-"""Changing the label set. Each change is one action, which ^z takes back."""
+"""Changing the label set. ^z takes back any change but an addition."""
 
 from typing import Literal
 

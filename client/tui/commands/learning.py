@@ -25,7 +25,8 @@ async def confusion(session: Session) -> None:
     """Show what the model mixes up."""
     detail = await session.send(requests.GetScores(session.question.name))
     title = _about_question(session, "Confusions on the test items")
-    session.open(Page(session, title, lambda width: draw_confusions(detail, width)))
+    multi_label = session.question.multi_label
+    session.open(Page(session, title, lambda width: draw_confusions(detail, width, multi_label)))
 
 
 def _about_question(session: Session, title: str) -> str:
@@ -52,7 +53,10 @@ async def word(session: Session, label: str, phrase: str) -> None:
 async def predict(session: Session, text: str) -> None:
     """Try the model on a text of yours."""
     (predictions,) = await session.send(requests.Predict((text,)))
-    guesses = (f"{answer_words(one.labels)} {one.confidence:.2f}" for one in predictions.values())
+    guesses = []
+    for question, one in predictions.items():
+        name = f"{question}: " if len(predictions) > 1 else ""
+        guesses.append(f"{name}{answer_words(one.labels)} {one.confidence:.2f}")
     session.tell(f"“{text}” → {' · '.join(guesses)}")
 
 

@@ -82,13 +82,16 @@ class Menu:
             lines += wrap(
                 "No such command. For a label with a slash, press esc, then tab.", width, "  "
             )
-        window = self._cursor.window(len(self._completions), max(ROWS - len(lines), 1))
+        count, room = len(self._completions), ROWS - len(lines)
+        window = self._cursor.window(count, max(room - (count > room), 1))
         names = max((line(one.shown).cell_len for one in self._completions), default=0)
         for at in window:
             one, selected = self._completions[at], at == self._cursor.at
             name = fit((one.shown, STRONG if selected else ""), min(names, width), pad=True)
             about = (f"  {one.about}" if one.about else "", "" if selected else MUTED)
             lines.append(fit(line(POINTER if selected else "  ", name, about), width))
+        if window.stop < count:
+            lines.append(line((f"  ↓ {count - window.stop:,} more", MUTED)))
         return [line(), *lines, *[line()] * (ROWS - len(lines))]
 
     def hints(self) -> list[Hint]:

@@ -8,7 +8,7 @@ from labelog.client.tui.commands.command import Topic, whole_number
 from labelog.client.tui.modes.base import Page
 from labelog.client.tui.modes.confirm import preview
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import MUTED, STRONG, counted, line, table, wrap
+from labelog.client.tui.text import MUTED, STRONG, Part, counted, line, table, wrap
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 
@@ -35,11 +35,13 @@ async def invite(session: Session, name: str, role: str = "") -> None:
 
     # On a page of its own, the token neither stays in the conversation nor wraps at the sidebar.
     def draw(width: int) -> list[Text]:
-        advice = (
-            f"Give this token to {name}, who opens the server's address with `labelog label URL`. "
-            "It is shown only this once. Hold shift to select it with the mouse."
+        parts: tuple[Part, ...] = (
+            (token, STRONG),
+            f"Give this token to {name}. It is shown only this once; hold shift to select it.",
+            f"With it in LABELOG_TOKEN, {name} joins by `labelog label URL`, "
+            "where URL is the address that `labelog serve` prints.",
         )
-        return [*wrap((token, STRONG), width), line(), *wrap(advice, width)]
+        return [text for part in parts for text in (*wrap(part, width), line())]
 
     session.open(Page(session, f"A token for {name}", draw))
 

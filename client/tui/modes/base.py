@@ -126,7 +126,7 @@ class Page(Mode):
         return [heading, line(), *lines[self._top : self._top + self._rows]]
 
     def hints(self) -> list[Hint]:
-        return [("↑↓ pgup pgdn", "scroll"), ("esc", "back")]
+        return [*([("↑↓ pgup pgdn", "scroll")] if self._last_top else []), ("esc", "back")]
 
     async def press(self, key: Key) -> bool:
         if key.name in STEPS:

@@ -77,9 +77,12 @@ class CardMode(Mode):
     def hints(self) -> list[Hint]:
         picker = self._picker
         if self._typing:
+            if picker.selected is None:
+                return [*([("↓ enter", "add it")] if picker.offers_new else []), ("esc", "clear")]
             act = "tick" if picker.multi_label else "answer"
             return [("enter", act), ("↑↓", "select"), ("esc", "clear")]
-        keys = f"{min(picker.by_key, default='')}-{max(picker.by_key, default='')}"
+        digits = sorted(picker.by_key)
+        keys = "-".join(dict.fromkeys(digits[:1] + digits[-1:]))
         if picker.multi_label:
             answers = [
                 (keys, "tick"),
@@ -87,7 +90,8 @@ class CardMode(Mode):
             ]
         else:
             answers = [*([("enter", "accept")] if picker.selected else []), (keys, "choose")]
-        return [*answers, *self._other_hints()]
+        back = [("esc", "back")] if self.fills_the_stage else []
+        return [*answers, *back, *self._other_hints()]
 
     def _other_hints(self) -> list[Hint]:
         return [("space", "skip"), ("^z", "undo"), ("?", "help"), ("/", "commands")]
@@ -114,6 +118,8 @@ class CardMode(Mode):
             self.session.prompt.literal = not self.session.prompt.literal
         elif self._typing:
             return await super().press(key)
+        elif key.name == "escape" and self.fills_the_stage:
+            self.fills_the_stage = False
         elif key.name == "space":
             if self.session.meant():
                 await self.skip()
@@ -124,6 +130,9 @@ class CardMode(Mode):
         elif picker.multi_label and key.text == "0":
             if self.session.meant():
                 await self._answer(())
+        elif key.text.isdecimal() and not picker.has_name_with(key.text):
+            # Left in the prompt, a slip of the finger would turn the next digits into text too.
+            self.session.remark = f"No label has the key {key.text}."
         else:
             return await super().press(key)
         return True
@@ -138,7 +147,8 @@ class CardMode(Mode):
         elif picker.selected is not None:
             await self._choose(picker.selected)
         elif typed:
-            self.session.remark = "No label matches that. Esc clears it."
+            adding = "↓ then enter adds it, and esc" if picker.offers_new else "Esc"
+            self.session.remark = f"No label matches that. {adding} clears it."
         else:
             self.session.remark = (
                 "Nothing is proposed here: press a label's digit, or type its name."

@@ -28,7 +28,7 @@ class Confirm(Mode):
 
     def body(self, width: int, height: int) -> list[Text]:
         preview = self._preview
-        lines = wrap(line(("Preview: ", STRONG), preview.message), width, first=("● ", NOTICE))
+        lines = wrap((preview.message, STRONG), width, first=("● ", NOTICE))
         sample = preview.sample[: max(height - len(lines) - 1, 0)]
         lines += [line("  ", match_row(match, width - 2)) for match in sample]
         if sample and preview.count > len(sample):
@@ -36,9 +36,9 @@ class Confirm(Mode):
         return lines
 
     def options(self, width: int) -> list[Text]:
-        final = isinstance(self._request, requests.Redact)
-        caveat = ("This can't be undone.", NOTICE) if final else ("^z can undo it.", MUTED)
-        return [line(), *wrap(line(("Go ahead? ", STRONG), caveat), width, first="  ")]
+        # The preview of a redaction says itself that it is final.
+        caveat = "" if isinstance(self._request, requests.Redact) else "^z can undo it."
+        return [line(), line(("  Go ahead? ", STRONG), (caveat, MUTED))]
 
     def hints(self) -> list[Hint]:
         return [("yes enter", "go ahead"), ("esc", "change nothing")]
@@ -56,6 +56,8 @@ class Confirm(Mode):
                 self.session.transcript.erase(
                     [m.item_id for m in self._preview.sample] + [self._request.item_id]
                 )
+            elif isinstance(self._request, requests.Revert):
+                await self.session.mark_withdrawn()
 
     async def leave(self) -> None:
         self.session.prompt.set()

@@ -86,6 +86,7 @@ class History(Mode):
             rows = [
                 (f"  {one.label}", bar(one.probability, 7, track="·"), f"{one.probability:.2f}")
                 for one in entry.recommendations[:3]
+                if entry.iteration
             ]
             lines += table(rows, width)
         return [*lines, *[line()] * (5 - len(lines))]
@@ -93,7 +94,7 @@ class History(Mode):
     def _mask(self, width: int) -> list[Text]:
         mask = self._moment.mask.get(self.session.question.name, "")[: 2 * width]
         marks = line(*((mark, MASK_STYLES.get(mark, "")) for mark in mask))
-        legend = fit(("first items: # labeled  t test  - skipped", MUTED), width)
+        legend = fit(("first items: # labeled  t test  - skipped  . left", MUTED), width)
         return [legend, *wrap(marks, width)]
 
     def hints(self) -> list[Hint]:

@@ -33,7 +33,8 @@ class LabelPicker:
         self._typed = typed = typed.strip()
         names = find(typed, list(self._choices)) if typed else list(self._choices)
         self._shown = [self._choices[name] for name in names]
-        if typed and self._may_add and typed not in self._choices:
+        self.offers_new = bool(typed) and self._may_add and typed not in self._choices
+        if self.offers_new:
             self._shown.append(Choice(typed))
         preselect = bool(names) if typed else self.proposes and not self.multi_label
         self._cursor = Cursor(0 if preselect else None)
@@ -47,6 +48,9 @@ class LabelPicker:
 
     def is_new(self, label: str) -> bool:
         return label not in self._choices
+
+    def has_name_with(self, text: str) -> bool:
+        return any(text in label for label in self._choices)
 
     def toggle(self, label: str) -> None:
         self._choices.setdefault(label, Choice(label))
@@ -76,7 +80,8 @@ class LabelPicker:
         return [*lines, *[line()] * (self._rows - len(lines)), *self._footer(window, width)]
 
     def _row(self, choice: Choice, selected: bool, keyed: bool, names: int, bar_width: int) -> Text:
-        row = line(POINTER if selected else "  ", (f"{choice.key if keyed else '':3}", ACCENT))
+        key = choice.key if keyed and choice.key != choice.label else ""
+        row = line(POINTER if selected else "  ", (f"{key:3}", ACCENT))
         if self.is_new(choice.label):
             return line(
                 row, (f"+ add “{choice.label}” as a new label", STRONG if selected else MUTED)

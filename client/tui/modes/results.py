@@ -10,7 +10,7 @@ from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
 from labelog.client.tui.modes.base import POINTER, Hint, Mode
 from labelog.client.tui.modes.review import ChosenCard
-from labelog.client.tui.text import ACCENT, MUTED, line, spread, wrap
+from labelog.client.tui.text import ACCENT, EDGE, MUTED, line, spread, wrap
 from labelog.client.tui.views.entries import match_row, snippet
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Match
@@ -59,7 +59,7 @@ class Results(Mode):
 
     def options(self, width: int) -> list[Text]:
         text = snippet(self._matches[self._at].text)
-        lines = wrap(text, width, ("┃ ", ACCENT), ("┃ ", ACCENT))[:PREVIEW_ROWS]
+        lines = wrap(text, width, EDGE, EDGE)[:PREVIEW_ROWS]
         return [line(), *lines, *[line()] * (PREVIEW_ROWS - len(lines))]
 
     def hints(self) -> list[Hint]:

@@ -70,9 +70,12 @@ class Finished(Waiting):
         progress = self.overview.progress
         if progress.labeled == progress.items:
             title = f"All done: {counted(progress.items, 'item')} labeled, 0 left."
+        elif self._own_skips and not progress.unlabeled:
+            title = "Only skipped items are left."
         else:
             title = "There is no card for you right now."
-        lines = wrap((title, STRONG), width, first=("✓ ", GOOD))
+        mark = ("✓ ", GOOD) if progress.labeled == progress.items else ("● ", ACCENT)
+        lines = wrap((title, STRONG), width, first=mark)
         lines += [text for words in self._advice() for text in wrap(words, width, "  ")]
         return lines[:height]
 
@@ -99,5 +102,8 @@ class Finished(Waiting):
         return [*skipped, ("^z", "undo"), ("/", "commands"), ("^c", "quit")]
 
     async def enter(self, typed: str) -> None:
-        if self._own_skips and not typed and self.session.meant():
+        if typed:
+            self.session.prompt.set()
+            self.session.remark = "There is no card to answer. Commands begin with /."
+        elif self._own_skips and self.session.meant():
             await self.session.take_turn(requests.Unskip())

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from labelog.client.tui.keys import Key
 from labelog.client.tui.modes.base import Hint, Mode
-from labelog.client.tui.text import ACCENT, MUTED, STRONG, dotted, line, wrap
+from labelog.client.tui.text import ACCENT, EDGE, MUTED, STRONG, dotted, line, wrap
 from labelog.server.protocol import requests
 
 if TYPE_CHECKING:
@@ -41,10 +41,9 @@ class WordMode(Mode):
     def body(self, width: int, height: int) -> list[Text]:
         place = f"{self._at + 1} of {len(self._proposals)}"
         asked = line("Is ", (f"“{self._word}”", STRONG), " a sign of ", (self._label, STRONG), "?")
-        edge = ("┃ ", ACCENT)
         return [
             dotted(("words", f"bold {ACCENT}"), (place, MUTED)),
-            *wrap(asked, width, edge, edge),
+            *wrap(asked, width, EDGE, EDGE),
         ]
 
     def options(self, width: int) -> list[Text]:

@@ -1,12 +1,13 @@
 """Events and found items, as lines of the conversation, of a preview and of an item's history."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rich.text import Text
 
 from labelog.client.tui.text import (
     ACCENT,
+    EDGE,
     GOOD,
     MUTED,
     NOTICE,
@@ -21,7 +22,7 @@ from labelog.client.tui.text import (
     wrap,
 )
 from labelog.client.tui.views.scores import score_words
-from labelog.server.protocol.replies import Change, Difference, Entry, Match, Overview, Score
+from labelog.server.protocol.replies import Change, Difference, Entry, Match, Overview
 
 
 def item_line(item_id: str, text: str | None) -> Text:
@@ -29,9 +30,12 @@ def item_line(item_id: str, text: str | None) -> Text:
 
 
 def snippet(text: str) -> str:
-    """The start of a text, on one line. A table's row loses its JSON punctuation."""
+    """The start of a text, on one line. A table's row loses its JSON signs and long decimals."""
     start = " ".join(text[:400].split())
-    return re.sub(r'^\{|"|\}$', "", start) if re.match(r'\{"[^"]*": ', start) else start
+    if not re.match(r'\{"[^"]*": ', start):
+        return start
+    start = re.sub(r'(": -?[0-9]+\.0*[0-9]{3})[0-9]+', r"\1", start.replace('": null', '": –'))
+    return re.sub(r'^\{|"|\}$', "", start)
 
 
 def draw_entry(entry: Entry, width: int, overview: Overview) -> list[Text]:
@@ -61,8 +65,11 @@ def match_row(match: Match, width: int) -> Text:
     return spread(item_line(match.item_id, match.text), line(" ", end), width)
 
 
-def draw_blame(entries: Iterable[Entry], width: int) -> list[Text]:
-    lines = []
+def draw_blame(entries: Sequence[Entry], width: int) -> list[Text]:
+    if not entries:
+        return [line("Nothing yet: nobody has answered or skipped it.")]
+    text = next((entry.text for entry in entries if entry.text), "")
+    lines = [*wrap(snippet(text), width, EDGE, EDGE)[:2], line()]
     for entry in entries:
         when = dotted((local_time(entry.time), MUTED), (f"event {entry.seq}", MUTED))
         withdrawn = ("  (withdrawn later)" if entry.withdrawn else "", NOTICE)
@@ -78,7 +85,7 @@ def _circumstances(entry: Entry) -> list[str]:
     details = [f"asked because: {entry.reason}"] if entry.reason else []
     if entry.test:
         details.append("a test card, so nothing was recommended")
-    elif entry.recommendations:
+    elif entry.iteration and entry.recommendations:
         ranked = ", ".join(f"{r.label} {r.probability:.2f}" for r in entry.recommendations[:3])
         details.append(f"iteration {entry.iteration} recommended: {ranked}")
     return details
@@ -87,7 +94,9 @@ def _circumstances(entry: Entry) -> list[str]:
 def draw_difference(difference: Difference, width: int) -> list[Text]:
     lines = wrap((difference.note, NOTICE), width) if difference.note else []
     for question, (before, after) in difference.scores.items():
-        lines += wrap(line((f"{question}: ", STRONG), _score_change(before, after)), width)
+        name = (f"{question}: " if len(difference.scores) > 1 else "Score: ", STRONG)
+        change = " → ".join(dict.fromkeys(map(score_words, (before, after))))
+        lines += wrap(line(name, change), width)
     flipped = f"{difference.predictions_flipped:,} of {difference.predictions_compared:,}"
     for title, changes in (
         (f"Answers added or changed: {difference.answers_changed:,}", difference.answers),
@@ -96,10 +105,6 @@ def draw_difference(difference: Difference, width: int) -> list[Text]:
         rows = [_change_row(change, len(difference.scores) > 1) for change in changes]
         lines += [line(), line((title, STRONG)), *table(rows, width)]
     return lines
-
-
-def _score_change(before: Score | None, after: Score | None) -> str:
-    return " → ".join(map(score_words, (before, after)))
 
 
 def _change_row(change: Change, name_question: bool) -> tuple[Text, Text]:

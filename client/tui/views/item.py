@@ -8,10 +8,9 @@ from itertools import islice, zip_longest
 
 from rich.text import Text
 
-from labelog.client.tui.text import ACCENT, BAD, MUTED, dotted, fit, line, table, wrap
+from labelog.client.tui.text import ACCENT, BAD, EDGE, MUTED, dotted, fit, line, table, wrap
 from labelog.server.protocol.replies import Card
 
-EDGE = ("┃ ", ACCENT)
 LARGEST_IMAGE = (64, 40)
 """In pixels: one to a column, two to a row."""
 

@@ -12,6 +12,7 @@ from labelog.client.tui.text import (
     Part,
     bar,
     counted,
+    dotted,
     fit,
     line,
     table,
@@ -72,10 +73,8 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
     else:
         lines += wrap(f"There are {TOO_FEW} for a score to mean anything.", width)
     if curve := draw_chart(chart, min(width, 90), 10, band=True):
-        about = (
-            "your latest answers" if chart.measure == FIRST_GUESS else "with its interval dotted"
-        )
-        title = line((chart_title(chart), STRONG), (f" {about}", MUTED))
+        about = "over the latest answers" if chart.measure == FIRST_GUESS else "interval dotted"
+        title = dotted((chart_title(chart), STRONG), (about, MUTED))
         lines += [line(), fit(title, width), *curve]
     if chart.outlook:
         lines += wrap(chart.outlook, width)
@@ -88,10 +87,12 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
                 (one.label, f"{one.test_items:,}", *map(interval, (one.precision, one.recall)))
             )
         lines += [line(), *table(rows, width, align="<>")]
+        if not all(one.precision and one.recall for one in detail.classes):
+            lines.append(line(("A dash means too few test items to tell.", MUTED)))
     return lines
 
 
-def draw_confusions(detail: ScoreDetail, width: int) -> list[Text]:
+def draw_confusions(detail: ScoreDetail, width: int, multi_label: bool = False) -> list[Text]:
     if not detail.confusions:
         mistakes = (
             "No mistakes on the test items." if detail.score.enough else f"There are {TOO_FEW}."
@@ -103,7 +104,8 @@ def draw_confusions(detail: ScoreDetail, width: int) -> list[Text]:
         (c.label, c.mistaken_for, f"{c.count}", bar(c.count / max(most, 10), 10))
         for c in detail.confusions
     ]
-    return [*_matrix(detail, width), *table(rows, width, align="<<>")]
+    # With several labels to an item, the rows of a matrix would not add up.
+    return [*([] if multi_label else _matrix(detail, width)), *table(rows, width, align="<<>")]
 
 
 def _matrix(detail: ScoreDetail, width: int) -> list[Text]:
@@ -113,7 +115,7 @@ def _matrix(detail: ScoreDetail, width: int) -> list[Text]:
     counts = Counter({(c.label, c.mistaken_for): c.count for c in detail.confusions})
     rows: list[list[Part]] = [["", *((f"{n + 1:>3}", MUTED) for n in range(len(detail.classes)))]]
     for number, row in enumerate(detail.classes, 1):
-        right = round(row.recall.value * row.test_items) if row.recall else 0
+        right = row.test_items - sum(counts[row.label, other.label] for other in detail.classes)
         cells: list[Part] = [line((f"{number:>2} ", MUTED), row.label)]
         for column in detail.classes:
             wrong = counts[row.label, column.label]

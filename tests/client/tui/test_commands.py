@@ -61,6 +61,25 @@ async def test_sweeping_changes_wait_for_a_yes(start, sit_down):
         assert erased.text not in user.screen and "Erased" in user.screen
 
 
+async def test_a_revert_and_its_undoing_show_in_the_conversation(start, sit_down):
+    async with sit_down(start().connect()) as user:
+        await user.press("1")
+        await user.enter("/revert by owner")
+        await user.enter("yes")
+        assert "billing ↶" in user.screen
+        await user.press("ctrl+z")
+        assert "billing ✓" in user.screen
+
+
+async def test_a_long_refusal_can_be_read_over_a_page(start, sit_down):
+    async with sit_down(start().connect()) as user:
+        await user.type("/")
+        assert "more" in user.screen
+        await user.enter("help")
+        await user.enter("/export x.unknown")
+        assert "Keys" in user.screen and "fasttext, rasa." in user.words
+
+
 async def test_the_model_and_the_past_can_be_looked_at(
     start, sit_down, teach, answers, tmp_path, monkeypatch
 ):

@@ -11,7 +11,7 @@ async def test_a_project_goes_from_no_labels_to_an_export(start, sit_down, tmp_p
         await user.enter("yes, not sure")
         await user.press("1", "space", "2", "space", "1", "1")
         assert "4 labeled · 2 skipped · 0 left" in user.screen
-        assert "You skipped 2 items" in user.screen
+        assert "Only skipped items are left" in user.screen and "You skipped 2" in user.screen
         await user.press("enter", "2", "2")
         assert "All done: 6 items labeled" in user.screen
 
@@ -23,6 +23,17 @@ async def test_a_project_goes_from_no_labels_to_an_export(start, sit_down, tmp_p
         out.write_text("mine")
         await user.enter(f'/export "{out}"')
         assert "exists" in user.screen and out.read_text() == "mine"
+        await user.enter("/export new.csv everything")
+        assert "'everything' is not all" in user.screen
+
+
+async def test_a_slip_of_the_finger_does_not_swallow_the_next_key(start, sit_down, answers):
+    client = start().connect()
+    async with sit_down(client) as user:
+        await user.press("8")
+        assert "No label has the key 8" in user.screen
+        await user.press("2")
+    assert answers(client) == [("shipping",)]
 
 
 async def test_answers_are_undone_and_corrected_also_after_resuming(start, sit_down, answers):
@@ -93,7 +104,7 @@ async def test_any_of_200_labels_is_a_few_keys_away(start, sit_down, answers):
             await user.press("tab")
             await user.enter(typed)
         await user.enter("brand new")
-        assert "No label matches" in user.screen
+        assert "↓ then enter adds it" in user.screen
         await user.press("down", "enter")
     given = [label for (label,) in answers(client)]
     assert given == ["topic_183_things", "401k", "/home", "7", "brand new"]

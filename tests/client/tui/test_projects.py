@@ -46,6 +46,8 @@ async def test_a_long_document_can_be_read_to_its_end(start, sit_down):
         assert "Line 0" in user.screen and "login" in user.screen
         await user.press("pagedown", "pagedown", "pagedown")
         assert "Line 29" in user.screen and "login" in user.screen
+        await user.press("escape")
+        assert "too few test items" in user.screen
         await user.pilot.resize_terminal(30, 8)
         await user.press("1")
         await user.sees("All done")

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from labelog.client.tui.news import News
-from labelog.client.tui.text import fit_name, spread, table, wrap
+from labelog.client.tui.text import fit_name, line, spread, table, wrap
 from labelog.client.tui.transcript import KEPT, Transcript
+from labelog.client.tui.views.entries import snippet
 from labelog.client.tui.views.item import ItemView, draw_image
 from labelog.client.tui.views.scores import draw_confusions
 from labelog.server.protocol import replies
@@ -42,6 +43,12 @@ def test_any_text_stays_printable_and_within_its_width(first, second, width):
     assert all(line.cell_len <= width and line.plain.isprintable() for line in lines)
 
 
+def test_signs_of_disputed_width_leave_the_layout_whole():
+    assert line("👩\u200d👧 ❤\ufe0f").plain == "👩👧 ❤"
+    assert line("क्\u200dष").plain == "क्\u200dष"
+    assert all(len(part.plain) <= 20 for part in wrap("का की " * 20, 20))
+
+
 def test_paging_shows_every_word_of_a_long_text():
     words = {f"w{n}" for n in range(1500)}
     view, seen = ItemView(card(" ".join(sorted(words))), "text"), set()
@@ -61,6 +68,7 @@ def test_labeled_words_are_underlined_and_named():
 def test_a_table_row_is_a_record():
     lines = ItemView(card(json.dumps({"age": 41.0, "town": None})), "table").draw(40, 5)
     assert [line.plain.split()[1:] for line in lines] == [["age", "41"], ["town", "missing"]]
+    assert snippet(json.dumps({"x": 1 / 300, "town": None})) == "x: 0.00333, town: –"
 
 
 def test_an_image_has_two_pixels_to_a_cell():
@@ -75,7 +83,7 @@ def test_an_image_has_two_pixels_to_a_cell():
 def test_the_confusion_matrix_adds_up_to_the_test_items():
     classes = (
         ClassScore("a", 10, None, Estimate(0.7, 0, 1)),
-        ClassScore("b", 5, None, Estimate(1, 0, 1)),
+        ClassScore("b", 5, None, None),  # Too few items for a recall.
     )
     detail = replies.ScoreDetail(Score(1, 9, 15, True), classes, (Confusion("a", "b", 3),))
     rows = [line.plain.split() for line in draw_confusions(detail, 78)]
@@ -100,4 +108,4 @@ def test_the_transcript_is_bounded():
     for number in range(5000):
         transcript.add(replace(entry, item_id=str(number)))
     assert len(transcript.tail(40, 10**6)) == 2 * KEPT
-    assert transcript.tail(40, 2)[0].plain == "#4999 text"
+    assert transcript.tail(40, 3)[0].plain == "#4999 text"  # No answer is shown without its item.
