@@ -24,11 +24,11 @@ def progress_words(progress: Progress) -> Text:
     def count(number: int, words: str) -> Text:
         return line(f"{number:,}", (f" {words}", MUTED))
 
+    disputed = f" ({progress.disputed:,} disputed)" if progress.disputed else ""
     return dotted(
         count(progress.labeled, "labeled"),
         count(progress.skipped, "skipped") if progress.skipped else "",
-        count(progress.disputed, "disputed") if progress.disputed else "",
-        count(progress.unlabeled, "left"),
+        count(progress.unlabeled, f"left{disputed}"),
     )
 
 

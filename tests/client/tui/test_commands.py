@@ -143,7 +143,7 @@ async def test_an_admin_settles_what_annotators_dispute_and_flag(start, sit_down
         await user.enter("/review disputes")
         assert "billing ana" in user.words and "login bo" in user.words and "❯" not in user.screen
         await user.press("3", "ctrl+z")
-        assert "1 disputed" in user.screen
+        assert "1 left (1 disputed)" in user.screen
         await user.press("2")
         await user.enter("/blame 1")
         assert "withdrawn later" in user.screen
