@@ -32,8 +32,8 @@ def take_changes(project: Path, file: str, flags: dict[str, Any]) -> list[str]:
         sources.recorded_options(options, ignore_labels),
     )
     changes = [
-        f"The option {name.replace('_', ' ')} was {before.get(name, 'not set')}, "
-        f"and is now {now.get(name, 'not set')}."
+        f"The option --{name.replace('_', '-').replace('columns', 'column')} was "
+        f"{_setting(before.get(name))}, and is now {_setting(now.get(name))}."
         for name in {**before, **now}
         if earlier and before.get(name) != now.get(name)
     ]
@@ -53,6 +53,12 @@ def take_changes(project: Path, file: str, flags: dict[str, Any]) -> list[str]:
     ):
         return [*changes, "Nothing was added."]
     return list(sources.add(str(project), [file], options, replace(plan, dry_run=False)).lines)
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value))
+    return "not given" if value is None else "given" if value is True else str(value)
 
 
 def fixed_settings(project: Path, flags: dict[str, Any]) -> list[str]:

@@ -107,7 +107,7 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
         case events.ActionUndone():
             return f"undid event {event.target}"
         case events.AnswersReverted():
-            return f"withdrew {counted(len(unpack(event.targets)), 'event')}: {event.reason}"
+            return event.summary
         case events.EncoderChanged():
             return f"chose the encoder {encoder_name(event.spec) or 'none'}"
         case events.FeaturesBuilt():

@@ -177,7 +177,7 @@ class AnswersReverted(Event):
     """Withdraws the answers or skips of the events numbered in `targets`."""
 
     targets: Packed
-    reason: str
+    summary: str
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def revert(call: Call, request: requests.Revert) -> Outcome:
         writer.seq_at(moments.parse_time(request.since), before=True) + 1 if request.since else 1
     )
     last = writer.seq_at(moments.parse_time(request.until)) if request.until else LAST
-    count, seqs, sample = 0, set[int](), list[Match]()
+    count, skips, seqs, sample = 0, 0, set[int](), list[Match]()
     for question in state.questions:
         table = question.answers.table
         chosen = (
@@ -59,14 +59,16 @@ def revert(call: Call, request: requests.Revert) -> Outcome:
         if request.seq:
             chosen &= table["seq"] == min(max(request.seq, 0), state.seq + 1)
         count += int(chosen.sum())
+        skips += int((table["choice"][chosen] == NONE).sum())
         seqs.update(np.unique(table["seq"][chosen]).tolist())
         shown = table[chosen][: SAMPLE - len(sample)]
         sample += search.matches(writer, question, ((x["row"], f"event {x['seq']}") for x in shown))
     which = ", ".join(f"{name.replace('seq', 'event')} {value}" for name, value in given.items())
+    what = counted(count - skips, "answer") + f" and {counted(skips, 'skip')}" * bool(skips)
     if seqs and not request.preview:
-        call.append(events.AnswersReverted(pack(sorted(seqs)), f"reverted, {which}"))
+        call.append(events.AnswersReverted(pack(sorted(seqs)), f"withdrew {what} ({which})"))
     verb = "Would withdraw" if request.preview else "Withdrew"
-    return Outcome(f"{verb} {counted(count, 'answer')} ({which}).", count, tuple(sample))
+    return Outcome(f"{verb} {what} ({which}).", count, tuple(sample))
 
 
 @slow

@@ -11,7 +11,7 @@ from labelog.server import names
 from labelog.server.cards import make_card
 from labelog.server.commands.table import quick, slow
 from labelog.server.deals import Deal
-from labelog.server.entries import describe
+from labelog.server.entries import counted, describe
 from labelog.server.overview import progress
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Card, Entry, Turn
@@ -76,7 +76,9 @@ def undo(call: Call, request: requests.Undo) -> Turn:
 @quick
 def unskip(call: Call, request: requests.Unskip) -> Turn:
     if skips := _own_skips(call):
-        event = events.AnswersReverted(pack(skips), "skipped items brought back")
+        event = events.AnswersReverted(
+            pack(skips), f"brought back {counted(len(skips), 'skipped item')}"
+        )
         return turn_after(call, call.append(event))
     return _turn(call)
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -74,7 +75,13 @@ def overlap(call: Call, request: requests.SetOverlap) -> Outcome:
         raise LabelogError("The share must lie between 0 and 1: 0.2 means one item in five.")
     if not (2 <= request.people <= MOST_OVERLAP and 1 <= agree <= request.people):
         raise LabelogError(f"Ask 2 to {MOST_OVERLAP} people, and no more to agree than are asked.")
-    return outcome(call, events.OverlapChanged(request.share, request.people, agree))
+    done = outcome(call, events.OverlapChanged(request.share, request.people, agree))
+    if request.share and (team := len(call.state.due)) < request.people:
+        fewer = f"Only annotators and those who have answered count, {team} so far"
+        return replace(
+            done, message=f"{done.message} {fewer}: till there are more, items go to fewer."
+        )
+    return done
 
 
 @quick
@@ -85,12 +92,14 @@ def combine(call: Call, request: requests.CombineVotes) -> Outcome:
         settled = question.settled(row)
         if not settled or question.names(settled) != question.labels.names(choice):
             changes[row] = choice
+    if not changes:
+        return Outcome("Weighing the votes by reliability would change no item.", 0)
     details = (
         (row, f"becomes {', '.join(question.labels.names(changes[row]))}")
         for row in list(changes)[:SAMPLE]
     )
     sample = search.matches(call.writer, question, details)
-    if changes and not request.preview:
+    if not request.preview:
         table = question.answers.table
         tests = np.intersect1d(table["row"][table["test"] & ~table["withdrawn"]], list(changes))
         call.append(answers_added(question.asked.question, "combined", changes, tests))

@@ -107,5 +107,5 @@ def _reading(layout: Layout) -> str:
         "annotators": layout.annotator_column,
         "dialogues": layout.dialogue_column,
     }
-    used = "".join(f" · {role} from {column}" for role, column in columns.items() if column)
+    used = "".join(f" · {role} in “{column}”" for role, column in columns.items() if column)
     return f"{layout.name}: {', '.join(filter(None, [layout.format, layout.encoding]))}{used}."

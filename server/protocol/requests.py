@@ -273,12 +273,12 @@ class Export(Request[bytes], path="/export"):
 
 
 @dataclass(frozen=True)
-class GetPeople(Request[tuple[replies.Person, ...]], path="/people"):
+class GetPeople(Request[tuple[replies.Person, ...]], path="/team"):
     """Everyone who was invited or has answered."""
 
 
 @dataclass(frozen=True)
-class Invite(Request[str], path="/people/invite"):
+class Invite(Request[str], path="/team/invite"):
     """Gives a new token for a person. Any earlier token of theirs stops working."""
 
     name: str
@@ -286,14 +286,14 @@ class Invite(Request[str], path="/people/invite"):
 
 
 @dataclass(frozen=True)
-class Revoke(Request[Outcome], path="/people/revoke"):
+class Revoke(Request[Outcome], path="/team/revoke"):
     """Ends a person's access. Their answers stay."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class SetOverlap(Request[Outcome], path="/overlap"):
+class SetOverlap(Request[Outcome], path="/team/overlap"):
     """Sends a share of the items to several people; `agree` of them settle the answer."""
 
     share: float
@@ -302,7 +302,7 @@ class SetOverlap(Request[Outcome], path="/overlap"):
 
 
 @dataclass(frozen=True)
-class CombineVotes(Request[Outcome], path="/combine"):
+class CombineVotes(Request[Outcome], path="/team/combine"):
     """Settles items that have several votes, weighing each person by their reliability."""
 
     question: str | None = None

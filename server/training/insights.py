@@ -91,10 +91,10 @@ class Insights:
     @answer.register
     def _search(self, request: messages.Nearest) -> list[tuple[int, float]]:
         features = self._state.features
-        if not features.spec or not features.encoded.any():
-            raise LabelogError(
-                "No item has a vector yet: an encoder makes them while you label or serve."
-            )
+        if not features.spec:
+            raise LabelogError("This project has no encoder: choose one, or search by words.")
+        if not features.encoded.any():
+            raise LabelogError("No item has a vector yet: they are made while you label or serve.")
         if isinstance(request.to, int):
             return search.neighbors(self._reader, self._state, request.to, request.limit)
         if self._state.project.kind != "text":

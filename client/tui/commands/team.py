@@ -15,7 +15,7 @@ from labelog.server.protocol import requests
 TOPIC = Topic()
 
 
-@TOPIC.command("/people", requests.GetPeople)
+@TOPIC.command("/team", requests.GetPeople)
 async def people(session: Session) -> None:
     """List who labels here."""
     rows = [

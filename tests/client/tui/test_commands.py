@@ -98,7 +98,7 @@ async def test_the_model_and_the_past_can_be_looked_at(
             "/verify": "Head",
             "/report": "report.html",
             "/fork 1": "Forked",
-            "/people": "70 answers",
+            "/team": "70 answers",
         }.items():
             await user.enter(command)
             await user.sees(shown)
