@@ -23,14 +23,14 @@ from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.registry import make_model, make_selector
 
 CLASSES = ["excluded", "included"]
-RECALLS = [0.5, 0.8, 0.95, 1.0]
+RECALLS = [0.5, 0.8, 0.95]
 
 
 def labelog_order(examples, hints, y, first, seed):
     dataset = Dataset.from_mask(examples, np.full(len(y), UNLABELED), classes=CLASSES, hints=hints)
     parts = make_model("default", seed), dataset, make_selector("relevance", seed)
     learner, order, rows = ActiveLearner(*parts, seed=seed), [], first
-    while y[order].sum() < y.sum():
+    while y[order].sum() < RECALLS[-1] * y.sum():
         learner.tag_elements(rows, y[rows])
         order += list(rows)
         rows = learner.fit().select(1)

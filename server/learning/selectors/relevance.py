@@ -1,28 +1,35 @@
 """Screening: the aim is to find the positives, not to teach the model.
 
 The last positives are the ones that cost, and they tend to be found either by meaning or by their
-words. So the model's ranking is fused with that of a classifier that sees only words.
+words. So the model's score is added to that of a classifier that sees only words.
 """
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
+from scipy.special import logit
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Flags, Floats, Indices
 from labelog.server.learning.features import texts_and_vectors
-from labelog.server.learning.kernel.terms import Vocabulary
+from labelog.server.learning.kernel.terms import UNSPACED
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
 
-FUSION_RANK = 60
-"""The usual constant of reciprocal rank fusion."""
-POSITIVE_WEIGHT = 3.0
-REGULARIZATION = 0.3
+POSITIVE_WEIGHT = 10.0
+REGULARIZATION = 0.1
+MAX_CHARACTERS = 10_000
+# Whole words, rare ones too: a single term often gives a positive away.
+_COUNTER = HashingVectorizer(
+    token_pattern=rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}",
+    ngram_range=(1, 2),
+    alternate_sign=False,
+    norm=None,
+)
 
 
 class RelevanceSelector(Selector):
@@ -43,8 +50,9 @@ class RelevanceSelector(Selector):
             index = self._rarest(probabilities) if self.positive is None else self._named()
             self.sought = self.dataset.classes[index]
             self.reason = f"likely to be {self.sought}"
-            for scores in (probabilities[:, index], self._word_scores(data, index)):
-                self._merit += 1 / (FUSION_RANK + rankdata(-scores))
+            odds = logit(probabilities[:, index].astype(np.float64).clip(1e-6, 1 - 1e-6))
+            for scores in (odds, self._word_scores(data, index)):
+                self._merit += (scores - scores.mean()) / (scores.std() + 1e-6)
         return top(self._merit, n)
 
     def priority(self, probabilities: Floats) -> Floats:
@@ -85,19 +93,22 @@ class RelevanceSelector(Selector):
 
 
 class _Words:
-    """TF-IDF by the pool's vocabulary. Most texts return next round, so the last are kept."""
+    """TF-IDF by the pool's frequencies. Most texts return next round, so the last are kept."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.pool = dataset.pool.copy()
         self._texts = texts_and_vectors(dataset.rows(self.pool))[0]
-        self._vocabulary, self._rows = Vocabulary.learn(self._texts)
+        self._weights = TfidfTransformer(sublinear_tf=True)
+        self._rows = self._weights.fit_transform(_counts(self._texts))
 
     def rows(self, texts: list[str]) -> Any:
         new = list(set(texts).difference(self._texts))
         places = {text: place for place, text in enumerate([*self._texts, *new])}
-        known = sparse.vstack([self._rows, self._vocabulary.rows(new)], format="csr")
-        self._texts, self._rows = texts, known[[places[text] for text in texts]]
-        rows = sparse.csr_matrix(self._rows)
-        rows.resize(len(texts), max(rows.shape[1], 1))
-        rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows)
-        return rows
+        parts = [self._rows, *([self._weights.transform(_counts(new))] if new else [])]
+        self._texts = texts
+        self._rows = sparse.vstack(parts, format="csr")[[places[text] for text in texts]]
+        return self._rows
+
+
+def _counts(texts: list[str]) -> Any:
+    return _COUNTER.transform(text[:MAX_CHARACTERS].encode(errors="replace") for text in texts)
