@@ -54,7 +54,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
     parser.set_defaults(seeds=2)
-    parser.add_argument("--selectors", nargs="+", default=["default", "margin"])
+    parser.add_argument("--selectors", nargs="+", default=["default"])
     options = parser.parse_args()
     # Only a cache: without it, full scoring would find every row's neighbors again each round.
     space.REMEMBERED_ITEMS = 2 * SIZE

@@ -30,6 +30,8 @@ class DefaultSelector(Selector):
     """Reads the default model as a Gaussian process, to see how far each answer would reach."""
 
     reason = "torn between two labels"
+    stands_for: Floats = np.empty(0)
+    """Set by the loop: how many of the pool's rows each candidate represents."""
     _stand_in: DefaultModel | None = None
     _ranked: tuple[Floats, Floats] | None = None
 
@@ -42,18 +44,19 @@ class DefaultSelector(Selector):
             return top(appeal * (1.01 - margins(probabilities, self.multi_label)), n)
         appeal /= appeal.max()
         progress = min(guide.n_answers_ / max(OPENING * len(guide.classes_), 40), 1)
-        doubt = _doubt(probabilities, guide, progress)
+        weights = self.stands_for if len(self.stands_for) == len(items) else np.ones(len(items))
+        doubt = _doubt(probabilities, weights, guide, progress)
         self._ranked = probabilities, appeal * doubt
         # A sample that favors doubt, in which each item stands for those that were passed over.
         drawn = top(appeal * doubt / self.random.random(len(doubt)), len(doubt))
         size = max(min(SHORTLIST, 200_000 // max(guide.n_answers_, 1)), 2 * MAX_GREEDY_PICKS)
         short = drawn[:size]
         appeal = appeal[short] * self._answer_chance(guide, items[short]) ** 3
-        stands_for = np.maximum(doubt[short], doubt.sum() / len(short))
+        at_stake = np.maximum(doubt[short], doubt.sum() / len(short))
         covariance = guide.covariance(items[short])
         unknown = covariance.diagonal().copy()
         own = OWN_SHARE * progress * doubt[short]
-        picks = _greedy(covariance, appeal * stands_for, own, appeal * np.sqrt(doubt[short]), n)
+        picks = _greedy(covariance, appeal * at_stake, own, appeal * np.sqrt(doubt[short]), n)
         torn = margins(probabilities[short[picks]], guide.multi_label_) < 0.25
         chosen = np.concatenate([short[picks], drawn[size:]])[:n]
         self.reasons = [
@@ -95,7 +98,7 @@ class DefaultSelector(Selector):
         return np.asarray(np.clip(1 - 1.5 * guide.likeness(items, asked) @ weights, 0.01, 1))
 
 
-def _doubt(probabilities: Floats, guide: DefaultModel, progress: float) -> Floats:
+def _doubt(probabilities: Floats, weights: Floats, guide: DefaultModel, progress: float) -> Floats:
     """How much macro-F1 hangs on each item: more on a close call, or between small classes."""
     if guide.multi_label_:
         return np.asarray((probabilities * (1 - probabilities)).sum(axis=1) + 1e-6)
@@ -109,7 +112,7 @@ def _doubt(probabilities: Floats, guide: DefaultModel, progress: float) -> Float
     # At first even a sure guess may be wrong, until the answers have borne the names out.
     evidence = guide.n_answers_ + probabilities.shape[1]  # among many labels, a few hits suffice
     floor = (1 - progress) * (0.6 - 0.5 * min(guide.trust_, evidence / 30, 1)) + 1e-6
-    smallness = 1 / (np.bincount(first, minlength=probabilities.shape[1]) + 2)
+    smallness = 1 / (np.bincount(first, weights, probabilities.shape[1]) + 1 + weights.max())
     return np.asarray((close + floor) * (smallness[first] + smallness[second]) ** progress)
 
 

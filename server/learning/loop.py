@@ -129,7 +129,7 @@ class ActiveLearner:
             raise LabelogError(f"Cannot select {n} rows: ask for 0 or more.")
         is_open = self.dataset.open_rows(getattr(self.selector, "ranks_reserved", False))
         uses_model = getattr(self.selector, "uses_model", True)
-        studied = self.dataset.pool if uses_model and hasattr(self.model, "prepare") else None
+        studied = self.dataset if uses_model and hasattr(self.model, "prepare") else None
         rows = self._candidates.draw(is_open, n, studied) if is_open.any() else np.arange(0)
         if not n or not len(rows):
             self.reasons, self.probabilities = {}, np.empty((0, len(self.dataset.classes)))
@@ -138,6 +138,8 @@ class ActiveLearner:
         predictor.remember(data)
         if hasattr(self.selector, "prepare"):
             self.selector.prepare(self.dataset)
+        if hasattr(self.selector, "stands_for"):
+            self.selector.stands_for = self._candidates.stands_for
         picked = self.selector.select(predictor, data, min(n, len(rows)))
         positions = self._checked(picked, rows)[:n]
         if uses_model:

@@ -1,0 +1,58 @@
+"""What each part of the default learner is worth, on a held-out part of each train.csv.
+
+    python benchmarks/ablation.py --data FOLDER
+
+A cell is the mean macro-F1 from 30 labels to half the set's middle budget; below the first row, its
+change.
+"""
+
+import argparse
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+from labels import BUDGETS, held_out, our_curve
+from public_sets import add_options, load_set
+from simulations import print_head, print_row
+
+from labelog.server.learning import default_selector, registry
+from labelog.server.learning.kernel import exact, graph, points
+from labelog.server.learning.selectors.classic import MinDiffSelector, RandomSelector
+
+VARIANTS = {
+    "The whole learner": [],
+    "No smoothing": [(graph, "PULL", 1e-6)],
+    "One hop of smoothing": [(graph, "HOPS", 0)],
+    "Neighbors by vectors alone": [(graph, "WORD_SAY", 0)],
+    "No penalty on hubs": [(graph, "HUB_PENALTY", 0)],
+    "No words in the kernel": [(points, "WORD_WEIGHT", 0), (exact, "WORD_WEIGHT", 0)],
+    "Selecting for coverage throughout": [(default_selector, "OPENING", 10**6)],
+    "Selecting by margin": [(registry, "make_selector", lambda _, seed: MinDiffSelector(seed))],
+    "Selecting at random": [(registry, "make_selector", lambda _, seed: RandomSelector(seed))],
+}
+
+
+def mean_score(public, last, seeds):
+    labels, scores, _ = our_curve(public, public.classes, last, seeds)
+    return scores[labels >= 30].mean()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add_options(parser)
+    parser.set_defaults(seeds=2)
+    options, whole = parser.parse_args(), 0
+    sets = [(held_out(load_set(options, name)), each[1] // 2) for name, each in BUDGETS.items()]
+    print_head("", *(f"`{name}`" for name in BUDGETS), "Mean")
+    for name, patches in VARIANTS.items():
+        with ExitStack() as stack:
+            for module, attribute, value in patches:
+                stack.enter_context(patch.object(module, attribute, value))
+            scores = [mean_score(public, last, options.seeds) for public, last in sets]
+        row = np.array([*scores, np.mean(scores)])
+        print_row(name, *(f"{each:{'+' * bool(patches)}.3f}" for each in row - whole))
+        whole = whole if patches else row
+
+
+if __name__ == "__main__":
+    main()
