@@ -76,7 +76,6 @@ def true_gain(truths, labels, metric):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
-    parser.set_defaults(seeds=2)
     options, random, outlooks = parser.parse_args(), np.random.default_rng(0), defaultdict(list)
     print_head(
         "Set", "Selector", "Accuracy", "Macro-F1", "Micro-F1", "Per label", "Macro-F1 is shown"

@@ -1,14 +1,16 @@
 """Commands for several people: team and agreement."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from labelog.client.commands import common
 from labelog.client.commands.common import json_option, target_argument
 from labelog.client.output import say, show, show_json, show_table
-from labelog.server.protocol import requests
-from labelog.server.protocol.requests import Reply, Request
+
+if TYPE_CHECKING:
+    from labelog.server.protocol.requests import Reply, Request
 
 
 @click.group()
@@ -21,7 +23,7 @@ def team() -> None:
     """
 
 
-def _send(target: str, request: Request[Reply]) -> Reply:
+def _send(target: str, request: "Request[Reply]") -> "Reply":
     from labelog.client.local import sender
 
     with sender(target) as send:
@@ -33,6 +35,8 @@ def _send(target: str, request: Request[Reply]) -> Reply:
 @json_option
 def list_people(target: str, as_json: bool) -> None:
     """List everyone who was invited or has answered."""
+    from labelog.server.protocol import requests
+
     people = _send(target, requests.GetPeople())
     if as_json:
         show_json(people)
@@ -46,6 +50,8 @@ def list_people(target: str, as_json: bool) -> None:
 @click.option("--admin", is_flag=True, help="They may also change labels, audit and export.")
 def invite(target: str, name: str, admin: bool) -> None:
     """Print a new token for a person. Their earlier one stops working."""
+    from labelog.server.protocol import requests
+
     show(_send(target, requests.Invite(name, admin)))
     say(f"That token is shown only now. {name} runs: LABELOG_TOKEN=... labelog label URL")
 
@@ -55,6 +61,8 @@ def invite(target: str, name: str, admin: bool) -> None:
 @click.argument("name")
 def revoke(target: str, name: str) -> None:
     """End a person's access. Their answers stay."""
+    from labelog.server.protocol import requests
+
     say(_send(target, requests.Revoke(name)).message)
 
 
@@ -65,6 +73,8 @@ def revoke(target: str, name: str) -> None:
 @click.option("--agree", type=int, help="How many must agree.  [default: a majority]")
 def overlap(target: str, share: float, people: int, agree: int | None) -> None:
     """Send a share of the items, such as 0.2, blind to several people."""
+    from labelog.server.protocol import requests
+
     say(_send(target, requests.SetOverlap(share, people, agree)).message)
 
 
@@ -74,6 +84,8 @@ def overlap(target: str, share: float, people: int, agree: int | None) -> None:
 @common.yes_option
 def combine(target: str, question: str | None, yes: bool) -> None:
     """Settle items with several votes, weighing each person by their reliability."""
+    from labelog.server.protocol import requests
+
     common.after_preview(target, requests.CombineVotes(question), yes)
 
 

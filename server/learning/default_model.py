@@ -17,6 +17,7 @@ from labelog.server.learning.kernel.exact import ExactRidge
 from labelog.server.learning.kernel.points import as_examples, kernel
 from labelog.server.learning.kernel.prior import word_matches
 from labelog.server.learning.kernel.space import PoolSpace, Space
+from labelog.server.learning.kernel.terms import RecentRows, count_terms
 from labelog.server.learning.rows import join
 
 EXACT_LIMIT = 2500
@@ -43,6 +44,7 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _dataset: Dataset | None = None
     _space: Space | None = None
     _ridge: Any = None
+    _terms: RecentRows | None = None
 
     def prepare(self, dataset: Dataset) -> None:
         self._dataset = dataset
@@ -87,8 +89,8 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if (space := self._space) is not None:
             answered = _sample(self._items)
             items = join([space.pool, answered]) if len(answered) else space.pool
-            scores = self._scores(items)
-            readout = BasisRidge(space.basis, items, scores.__getitem__, COPY_PENALTY).readout
+            rows = items.vectors, count_terms(items.texts), self._scores(items).__getitem__
+            readout = BasisRidge(space.basis, *rows, COPY_PENALTY).readout
         calibration = np.array([self.multi_label_, self.calibration_.slope])
         settings = {"calibration": calibration, "offsets": self.calibration_.offsets}
         return {**readout.to_arrays(), **settings, "classes": self.classes_}
@@ -140,7 +142,9 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             rarity, offsets = 1 / counts[answers], -BALANCE * np.log(counts + 10)
         lots = np.random.default_rng(0).exponential(size=len(answers)) / rarity
         self._space = Space(self._items[np.sort(np.argsort(lots)[:BASIS_ROWS])])
-        self._ridge = BasisRidge(self._space.basis, self._items, self._unexplained, PENALTY)
+        self._terms = self._terms or RecentRows(count_terms)
+        rows = self._items.vectors, self._terms(self._items.texts), self._unexplained
+        self._ridge = BasisRidge(self._space.basis, *rows, PENALTY)
         return offsets
 
     def _current_space(self) -> Space:

@@ -16,7 +16,7 @@ from labelog.server.learning.kernel.terms import Vocabulary
 FEATURES = 3400
 CENTERS = 1200
 BLEND = 4
-BLOCK = 2000
+BLOCK = 5000
 WORDS = 0.075
 """Lower than in the exact fit: with many answers, frequent words would overfit."""
 
@@ -108,9 +108,16 @@ class BasisRidge:
     """The labels' names have no say beside so many answers."""
 
     def __init__(
-        self, basis: Basis, items: Examples, targets: Callable[[Indices], Floats], penalty: float
+        self,
+        basis: Basis,
+        vectors: Floats,
+        terms: Any,
+        targets: Callable[[Indices], Floats],
+        penalty: float,
     ) -> None:
-        self._basis, self._items, self._targets, self._penalty = basis, items, targets, penalty
+        """`terms` are the rows' counts from `count_terms`."""
+        self._basis, self._targets, self._penalty = basis, targets, penalty
+        self._vectors, self._terms = vectors, terms
         gram, moments = self._accumulate()
         self._factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         weights = linalg.cho_solve((self._factor, True), moments, check_finite=False)
@@ -123,7 +130,7 @@ class BasisRidge:
         """The scores of these training rows, each by a fit that leaves it out."""
         parts = []
         for block in _blocks(rows):
-            points, targets = self.place(self._items[block]), self._targets(block)
+            points, targets = self._placed(block), self._targets(block)
             leverage = (self._whitened(points) ** 2).sum(axis=0)
             parts.append(targets - (targets - self.scores(points)) / (1 - leverage[:, None]))
         return np.vstack(parts)
@@ -132,6 +139,10 @@ class BasisRidge:
         """How the remaining doubts about these items move together."""
         whitened = self._whitened(points)
         return np.asarray(self._penalty * whitened.T @ whitened)
+
+    def _placed(self, rows: Indices) -> Points:
+        frame, vocabulary = self._basis.frame, self._basis.vocabulary
+        return Points(frame.place(self._vectors[rows]), vocabulary.weigh(self._terms[rows]))
 
     def _whitened(self, points: Points) -> Floats:
         dense, words = self._basis.features(points)
@@ -144,8 +155,8 @@ class BasisRidge:
         size = split + len(self._basis.vocabulary)
         gram = np.zeros((size, size), np.float32, order="F")
         moments: Floats = np.zeros((), np.float32)
-        for block in _blocks(np.arange(len(self._items))):
-            dense, words = self._basis.features(self._basis.place(self._items[block]))
+        for block in _blocks(np.arange(len(self._vectors))):
+            dense, words = self._basis.features(self._placed(block))
             by_term, targets = words.T.tocsr(), self._targets(block).astype(np.float32)
             gram[:split, :split] += blas.ssyrk(1, dense.T, lower=True)
             gram[split:, :split] += by_term @ dense

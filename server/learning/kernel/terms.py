@@ -1,7 +1,7 @@
 """Word features: TF-IDF over word stems, punctuation and their pairs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -34,13 +34,13 @@ class Vocabulary:
     @classmethod
     def learn(cls, texts: Sequence[str]) -> tuple[Self, Any]:
         """The vocabulary of these texts, and their rows."""
-        counts = _count(texts)
+        counts = count_terms(texts)
         hashes, items = np.unique(counts.indices, return_counts=True)
         order = np.argsort(-items, kind="stable")[:MAX_TERMS]
         order = order[items[order] >= (1 if len(texts) < SMALL_POOL else 2)]
         rarity = 1 + np.log((1 + len(texts)) / (1 + items[order]))
         vocabulary = cls(hashes[order].astype(np.int64), items[order], rarity.astype(np.float32))
-        return vocabulary, vocabulary._weigh(counts)
+        return vocabulary, vocabulary.weigh(counts)
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -52,13 +52,13 @@ class Vocabulary:
 
     def rows(self, texts: Sequence[str]) -> Any:
         """A sparse row of unit length for each text."""
-        return self._weigh(_count(texts if len(self) else [""] * len(texts)))
+        return self.weigh(count_terms(texts if len(self) else [""] * len(texts)))
 
     @cached_property
     def _by_hash(self) -> Indices:
         return np.argsort(self.hashes)
 
-    def _weigh(self, counts: Any) -> Any:
+    def weigh(self, counts: Any) -> Any:
         shape = (counts.shape[0], len(self))
         if not len(self):
             return sparse.csr_array(shape, dtype=np.float32)
@@ -74,12 +74,28 @@ class Vocabulary:
         return sparse.csr_array((weights, (rows, columns)), shape=shape)
 
 
+class RecentRows:
+    """Sparse rows for texts. Most texts return in the next call, so the last call's are kept."""
+
+    def __init__(self, make: Callable[[Sequence[str]], Any]) -> None:
+        self._make = make
+        self._texts: Sequence[str] = ()
+        self._parts: list[Any] = []
+
+    def __call__(self, texts: Sequence[str]) -> Any:
+        new = list(set(texts).difference(self._texts))
+        places = {text: place for place, text in enumerate([*self._texts, *new])}
+        known = sparse.vstack(self._parts + ([self._make(new)] if new else []), format="csr")
+        self._texts, self._parts = texts, [known[[places[text] for text in texts]]]
+        return self._parts[0]
+
+
 def terms(text: str) -> list[str]:
     stems = _TOKEN.findall(text[:MAX_CHARACTERS].lower().encode(errors="replace").decode())
     return [*stems, *map(" ".join, pairwise(["", *stems]))]  # how a text opens says much
 
 
-def _count(texts: Sequence[str]) -> Any:
+def count_terms(texts: Sequence[str]) -> Any:
     if not any(texts):
-        return sparse.csr_array((len(texts), 0), dtype=np.float32)
+        return sparse.csr_array((len(texts), _HASHER.n_features), dtype=np.float32)
     return _HASHER.transform(map(terms, texts))

@@ -4,10 +4,10 @@ The last positives are the ones that cost, and they tend to be found either by m
 words. So the model's score is added to that of a classifier that sees only words.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import logit
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
@@ -16,7 +16,7 @@ from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Flags, Floats, Indices
 from labelog.server.learning.features import texts_and_vectors
-from labelog.server.learning.kernel.terms import UNSPACED
+from labelog.server.learning.kernel.terms import UNSPACED, RecentRows
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
 
@@ -41,7 +41,7 @@ class RelevanceSelector(Selector):
         super().__init__(seed)
         self.positive = positive
         self.sought: Label | None = None
-        self._words: _Words | None = None
+        self._pool: Indices = np.arange(0)
 
     def select(self, model: Any, data: Any, n: int) -> Indices:
         probabilities = probabilities_of(model, data)
@@ -83,32 +83,20 @@ class RelevanceSelector(Selector):
         positive = self._marks(rows)[:, index]
         if positive.all() or not positive.any() or not any(texts):
             return np.zeros(len(texts))
-        if self._words is None or not np.array_equal(self._words.pool, self.dataset.pool):
-            self._words = _Words(self.dataset)
-        features = self._words.rows([*texts_and_vectors(self.dataset.rows(rows))[0], *texts])
+        if not np.array_equal(self._pool, self.dataset.pool):
+            self._pool, self._words = self.dataset.pool.copy(), _tf_idf(self.dataset)
+        features = self._words([*texts_and_vectors(self.dataset.rows(rows))[0], *texts])
         weights = np.where(positive, POSITIVE_WEIGHT / positive.sum(), 1 / (~positive).sum())
         model = LinearSVC(C=REGULARIZATION, random_state=self.seed)
         model.fit(features[: len(rows)], positive, weights / weights.mean())
         return np.asarray(model.decision_function(features[len(rows) :]))
 
 
-class _Words:
-    """TF-IDF by the pool's frequencies. Most texts return next round, so the last are kept."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self.pool = dataset.pool.copy()
-        self._texts = texts_and_vectors(dataset.rows(self.pool))[0]
-        self._weights = TfidfTransformer(sublinear_tf=True)
-        self._rows = self._weights.fit_transform(_counts(self._texts))
-
-    def rows(self, texts: list[str]) -> Any:
-        new = list(set(texts).difference(self._texts))
-        places = {text: place for place, text in enumerate([*self._texts, *new])}
-        parts = [self._rows, *([self._weights.transform(_counts(new))] if new else [])]
-        self._texts = texts
-        self._rows = sparse.vstack(parts, format="csr")[[places[text] for text in texts]]
-        return self._rows
+def _tf_idf(dataset: Dataset) -> RecentRows:
+    pool = texts_and_vectors(dataset.rows(dataset.pool))[0]
+    weights = TfidfTransformer(sublinear_tf=True).fit(_counts(pool))
+    return RecentRows(lambda texts: weights.transform(_counts(texts)))
 
 
-def _counts(texts: list[str]) -> Any:
+def _counts(texts: Sequence[str]) -> Any:
     return _COUNTER.transform(text[:MAX_CHARACTERS].encode(errors="replace") for text in texts)

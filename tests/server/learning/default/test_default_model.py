@@ -14,6 +14,7 @@ from labelog.server.learning.default_model import DefaultModel
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.kernel import space
 from labelog.server.learning.kernel.basis import BasisRidge
+from labelog.server.learning.kernel.terms import count_terms
 
 
 def accuracy(model, world):
@@ -141,8 +142,9 @@ def test_held_out_probabilities_are_those_of_a_fit_without_the_row(kit):
 def test_on_a_basis_too_held_out_scores_are_those_of_a_fit_without_the_row(kit):
     world = kit.world(80, spread=2)
     basis, targets = space.Space(world.X).basis, np.eye(4)[world.y]
-    whole = BasisRidge(basis, world.X, targets.__getitem__, 0.2)
-    without = BasisRidge(basis, world.X[1:], targets[1:].__getitem__, 0.2)
+    vectors, terms = world.X.vectors, count_terms(world.X.texts)
+    whole = BasisRidge(basis, vectors, terms, targets.__getitem__, 0.2)
+    without = BasisRidge(basis, vectors[1:], terms[1:], targets[1:].__getitem__, 0.2)
     expected = without.scores(without.place(world.X[:1]))
     assert whole.held_out(np.array([0])) == pytest.approx(expected, abs=1e-3)
 
