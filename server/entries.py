@@ -135,9 +135,9 @@ def encoder_name(spec: dict[str, object] | None) -> str | None:
 def _label_change(state: State, seq: int, event: events.LabelsChanged) -> str:
     labels, first = state.questions[event.question].labels, event.labels[0]
     match event.change:
-        case "add" if len(event.labels) > 9:
+        case "add" | "find" if len(event.labels) > 9:
             return f"added {len(event.labels)} labels"
-        case "add":
+        case "add" | "find":
             return f"added {', '.join(label.name for label in event.labels)}"
         case "rename":
             return f"renamed {labels.as_of(first.id, seq - 1).name} to {first.name}"

@@ -69,5 +69,5 @@ def choose(question: Question, names: Sequence[str]) -> tuple[Choice, list[event
     parents = [name for name in unknown if any(x.name.startswith(f"{name}/") for x in labels.live)]
     added = new_labels(asked, labels, ((name, "") for name in parents)) if parents else []
     ids = {label.id for label in added} | {label_id(question, x) for x in names if x not in parents}
-    change = [events.LabelsChanged(asked.question, "add", tuple(added))] if added else []
+    change = [events.LabelsChanged(asked.question, "find", tuple(added))] if added else []
     return tuple(sorted(ids)), list(change)

@@ -134,7 +134,7 @@ def _add_labels(writer: Writer, dataset: Dataset) -> None:
     known = {label.name for label in question.labels.all}
     unknown = [x for x in given if x not in known and names.find_label(question.labels, x) is None]
     if added := names.new_labels(question.asked, question.labels, ((x, "") for x in unknown)):
-        writer.append(owner_name(), events.LabelsChanged(0, "add", tuple(added)))
+        writer.append(owner_name(), events.LabelsChanged(0, "find", tuple(added)))
 
 
 def _choice(writer: Writer, dataset: Dataset, row: int) -> Choice | None:

@@ -109,7 +109,8 @@ class LabelsChanged(Event):
     """Carries each label that it touches, whole, as it is from now on."""
 
     question: int
-    change: Literal["add", "rename", "merge", "describe", "retire"]
+    change: Literal["add", "find", "rename", "merge", "describe", "retire"]
+    """`find` adds labels that came with an import or an answer, and is no action to undo."""
     labels: tuple[Label, ...]
 
 

@@ -103,9 +103,9 @@ def _labels_changed(state: State, event: events.LabelsChanged, actor: str) -> No
     question = state.questions[event.question]
     question.labels.change(state.seq, event.labels)
     state.last_lesson = state.seq
-    if event.change != "add":
+    if event.change != "find":
         _undoable(state, actor)
-    if event.change in ("add", "merge", "retire"):
+    if event.change not in ("rename", "describe"):
         _settle_labels(state, question, [label.id for label in event.labels])
 
 

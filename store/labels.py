@@ -1,6 +1,6 @@
 """A question's labels, through every rename, merge and undo."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from labelog.store.events import Label
@@ -34,11 +34,11 @@ class LabelSet:
         return touched
 
     def as_of(self, label: int, seq: float) -> Label:
-        return next(
-            version
-            for made, version in reversed(self.history[label])
-            if made <= seq and not (made in self.undone and self.undone[made] <= seq)
-        )
+        """One that was not added yet, or whose addition was undone, counts as retired."""
+        for made, version in reversed(self.history[label]):
+            if made <= seq and not (made in self.undone and self.undone[made] <= seq):
+                return version
+        return replace(self.history[label][0][1], retired=True)
 
     @cached_property
     def all(self) -> list[Label]:

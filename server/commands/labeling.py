@@ -68,7 +68,8 @@ def undo(call: Call, request: requests.Undo) -> Turn:
         taken = {each.name.casefold(): each.id for each in labels.live}
         for label in change.labels:
             old = labels.as_of(label.id, target - 1)
-            if old.merged_into is None and taken.get(old.name.casefold(), old.id) != old.id:
+            returns = old.merged_into is None and not old.retired
+            if returns and taken.get(old.name.casefold(), old.id) != old.id:
                 raise LabelogError(f"Another label is now called {old.name!r}: rename it first.")
     return turn_after(call, call.append(events.ActionUndone(target)))
 

@@ -130,7 +130,7 @@ class Answers:
             self.notes.append(f"New labels: {', '.join(label.name for label in more[:20])}.")
         self.counts["labels"] += len(added + more)
         if added or more:
-            yield events.LabelsChanged(asked.question, "add", tuple(added + more))
+            yield events.LabelsChanged(asked.question, "find", tuple(added + more))
 
     def _answers(
         self,

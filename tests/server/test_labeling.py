@@ -185,4 +185,19 @@ def test_a_retired_label_comes_back_with_those_merged_into_it(make_project, desk
     admin(ask.ChangeLabel("retire", "billing"))
     admin(ask.AddLabels(("billing",)))
     assert admin.counts() == (1, 0, 0)
+
+
+def test_undo_takes_back_a_new_label_and_not_the_answer_before_it(make_project, desk):
+    admin = desk(make_project(["only"]))
+    admin.label("1", "login")
+    admin(ask.AddLabels(("tpyo",)))
+    assert admin(ask.Undo()).undone.summary == "added tpyo"
+    assert admin.counts() == (1, 0, 0)
+    assert len(admin(ask.GetOverview()).questions[0].labels) == 3
+
+
+def test_undo_says_when_someone_elses_later_change_stands(make_project, desk):
+    admin = desk(make_project(["only"]))
+    admin(ask.ChangeLabel("rename", "login", "access"))
+    admin.invite("ana")(ask.ChangeLabel("rename", "access", "account"))
     assert "a later change to it stands" in admin(ask.Undo()).undone.summary
