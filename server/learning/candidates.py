@@ -6,7 +6,10 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Flags, Floats, Indices
 from labelog.server.learning.kernel.points import as_examples, unit
 
-CANDIDATES = 1200
+CANDIDATES = 2000
+WORK = 600
+"""Past this many answers a row costs more to score, so rounds shrink, by up to `SHRINK`."""
+SHRINK = 0.6
 STRANGERS = 60
 SCOUTED = 2000
 SCOUTS_ANSWERS = 1000
@@ -31,7 +34,9 @@ class Candidates:
         if self.size is None:
             self.stands_for = np.ones(np.count_nonzero(is_open))
             return self._random.permutation(np.flatnonzero(is_open))
-        size, left = max(self.size, 2 * at_least), is_open.copy()
+        answered = np.arange(0) if studied is None else studied.get_train_indices()
+        size = int(self.size * max(WORK / max(len(answered), WORK), SHRINK))
+        size, left = max(size, 2 * at_least), is_open.copy()
         chosen: list[Indices] = []
 
         def choose(rows: Indices) -> None:
@@ -43,7 +48,7 @@ class Candidates:
         choose(self._kept[self._kept < len(left)])
         self.forget()
         if studied is not None and len(studied.pool) < len(left):
-            choose(self._scout(studied, left))
+            choose(self._scout(studied, answered, left))
         favored, represented = sum(map(len, chosen)), np.count_nonzero(left)
         if studied is not None:
             choose(studied.pool)
@@ -54,11 +59,11 @@ class Candidates:
         self.stands_for = np.where(order < favored, 1.0, represented / max(len(rows) - favored, 1))
         return rows[order]
 
-    def _scout(self, dataset: Dataset, is_open: Flags) -> Indices:
+    def _scout(self, dataset: Dataset, answered: Indices, is_open: Flags) -> Indices:
         """Glances at many rows, and takes a few, mostly those near a small class's mean vector."""
         count = min(SCOUTED, max(len(is_open) // 50, STRANGERS))
         rows = np.unique(self._random.integers(len(is_open), size=count))
-        rows, answered = rows[is_open[rows]], dataset.get_train_indices()
+        rows = rows[is_open[rows]]
         lots = self._random.random(len(rows)) ** 0.3
         if len(rows) and len(answered):
             # Each class has its say, however few its answers.
@@ -79,12 +84,13 @@ class Candidates:
         The latter are how a rare class's members add up over the rounds, though each draw holds
         only one or two of them.
         """
-        if self.size is None or len(rows) < max(self.size, 2):
+        if self.size is None or len(rows) < max(self.size * SHRINK, 2):
             return
-        best = np.argpartition(-priority, self.size // 4)[: self.size // 4]
-        each = max(self.size // (8 * max(probabilities.shape[1], 1)), 1)
+        most = len(rows) // 4
+        best = np.argpartition(-priority, most)[:most]
+        each = max(most // (2 * max(probabilities.shape[1], 1)), 1)
         likeliest = np.argpartition(-probabilities.T, each, axis=1)[:, :each]
-        self._kept = rows[np.union1d(best, likeliest.ravel()[: self.size // 4])]
+        self._kept = rows[np.union1d(best, likeliest.ravel()[:most])]
 
 
 def _nearest_class(dataset: Dataset, answered: Indices, rows: Indices) -> Indices:
