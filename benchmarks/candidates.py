@@ -29,7 +29,7 @@ def make_pool(public):
     shares = np.full(77, (1 - len(RARE) * RARE_SHARE) / (77 - len(RARE)))
     shares[RARE] = RARE_SHARE
     pool = LargePool(public.train.texts, public.train.vectors, public.train_y, SIZE, shares)
-    return Examples(pool.texts(), pool.vectors("f2"), np.arange(SIZE)), pool.y
+    return Examples(pool.texts(), pool.vectors("f2")), pool.y
 
 
 def run(public, X, y, model, selector, candidates, seed):

@@ -42,7 +42,7 @@ def labelog_default(pool, start, base):
     from labelog.server.learning.examples import Examples, Hints
     from labelog.server.learning.registry import make_model
 
-    X = Examples(pool.texts(), pool.vectors("f2"), np.arange(len(pool.y)))
+    X = Examples(pool.texts(), pool.vectors("f2"))
     hints = Hints(vectors=dict(zip(base["phrases"].tolist(), base["phrase_vectors"], strict=True)))
     classes = base["classes"].tolist()
     return labelog_loop(make_model("default"), X, pool.y, start, "default", hints, classes)

@@ -59,7 +59,7 @@ def main():
     path = options.data / "screening_nudging" / "all.csv"
     rows = read_rows(path)
     texts, y = [row["text"] for row in rows], np.array([CLASSES.index(r["label"]) for r in rows])
-    examples = Examples(texts, encode(texts, ENGLISH, options.cache), np.arange(len(y)))
+    examples = Examples(texts, encode(texts, ENGLISH, options.cache))
     phrases = phrases_to_encode(CLASSES)
     hints = Hints(vectors=dict(zip(phrases, encode(phrases, ENGLISH, options.cache), strict=True)))
     read = {"labelog": [], "ASReview": []}

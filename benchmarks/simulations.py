@@ -13,7 +13,7 @@ def simulation_of(public, budget, with_test=True, **settings):
     rows = np.arange(len(texts))
     truth = np.concatenate([y for _, y in parts])
     return Simulation(
-        Examples(texts, np.concatenate([examples.vectors for examples, _ in parts]), rows),
+        Examples(texts, np.concatenate([examples.vectors for examples, _ in parts])),
         truth if truth.ndim == 1 else np.zeros(len(rows), int),
         public.classes,
         budget,

@@ -51,7 +51,9 @@ def compare(
     as_json: bool,
     options: ReadOptions,
 ) -> None:
-    """Train models on a labeled file or a project, and score them on one 70/10/20 split.
+    """Train several models on a file or a project, and score them.
+
+    All get the same 70/10/20 split.
 
     \b
     Example:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,11 @@ class Examples:
     """Texts with their vectors.
 
     `vectors` has no columns where there is no encoder, and a row of zeros for an item that is
-    not encoded yet. The texts of images and table rows are empty. `keys` are the items' row
-    numbers where they have any: they let a model keep work per item between fits.
+    not encoded yet. The texts of images and table rows are empty.
     """
 
     texts: Sequence[str]
     vectors: Floats
-    keys: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,16 +49,7 @@ class Examples:
             rows = rows[0]
         rows = np.atleast_1d(np.arange(len(self))[rows] if isinstance(rows, slice) else rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
-        keys = None if self.keys is None else self.keys[rows]
-        return Examples([self.texts[row] for row in rows.tolist()], self.vectors[rows], keys)
-
-
-class ExampleSource(Protocol):
-    """A pool too large to hold, which loads the rows that are asked for."""
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, rows: Any) -> Examples: ...
+        return Examples([self.texts[row] for row in rows.tolist()], self.vectors[rows])
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def read_labeled(train: Path, test: Path | None, options: ReadOptions) -> Labele
     return LabeledFile(
         layout.kind,
         contents,
-        Examples(texts, np.zeros((len(rows), 0), dtype=np.float16), rows),
+        Examples(texts, np.zeros((len(rows), 0), dtype=np.float16)),
         {name: _answers(records, name, name in several) for name in layout.questions},
         _groups(records, training_rows),
         rows >= training_rows,

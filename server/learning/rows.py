@@ -58,11 +58,6 @@ class Blocks:
 
     def __getitem__(self, rows: Any) -> Any:
         rows = np.atleast_1d(np.asarray(rows, dtype=np.int64))
-        taken = self._gather(rows)
-        # Each block numbers its own rows from 0, so its keys would collide with another's.
-        return Examples(taken.texts, taken.vectors, rows) if isinstance(taken, Examples) else taken
-
-    def _gather(self, rows: Indices) -> Any:
         owners = np.searchsorted(self.starts, rows, side="right") - 1
         parts = [
             take(self.blocks[owner], rows[owners == owner] - self.starts[owner])

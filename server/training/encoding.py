@@ -63,7 +63,7 @@ class Encoding:
                 self.wake.wait()
             except Exception as error:
                 cause = str(error) if isinstance(error, LabelogError) else f"{error!r}."
-                text = f"The model works on word features for now, without the encoder. {cause}"
+                text = f"The model works on word features for now. {cause}"
                 self._send(messages.Problem("encoder", text))
                 self._rest()
                 self._wait_for_another_try()

@@ -31,7 +31,7 @@ class StoredExamples:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
         originals = self._state.original[rows].astype(np.int64)
         if len(rows) > CACHED_ROWS // 2:
-            return Examples(*self._load(originals), rows)
+            return Examples(*self._load(originals))
         # A row that is encoded later gets a new slot.
         slots = 2 * originals + self._state.features.encoded[originals]
         if len(self._places) != 2 * len(self) or len(self._texts) + len(rows) > CACHED_ROWS:
@@ -43,7 +43,7 @@ class StoredExamples:
             self._vectors[start : len(self._texts)] = vectors
             self._places[missing] = np.arange(start, len(self._texts))
         places = self._places[slots]
-        return Examples([self._texts[at] for at in places.tolist()], self._vectors[places], rows)
+        return Examples([self._texts[at] for at in places.tolist()], self._vectors[places])
 
     def _load(self, rows: Indices) -> tuple[list[str], Any]:
         texts = [""] * len(rows)

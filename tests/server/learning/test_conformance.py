@@ -18,10 +18,10 @@ WORDS = [["sun", "rain", "wind"], ["goal", "team", "match"], ["loan", "bank", "c
 TEXTS = [" ".join([*RANDOM.choice(WORDS[y], 4), f"word{i % 7}"]) for i, y in enumerate(TRUTH)]
 VECTORS = (np.eye(8)[TRUTH] + RANDOM.normal(0, 0.15, (SIZE, 8))).astype(np.float16)
 ITEMS = {
-    "texts with vectors": Examples(TEXTS, VECTORS, np.arange(SIZE)),
-    "texts": Examples(TEXTS, VECTORS[:, :0], np.arange(SIZE)),
+    "texts with vectors": Examples(TEXTS, VECTORS),
+    "texts": Examples(TEXTS, VECTORS[:, :0]),
     "half encoded": Examples(TEXTS, VECTORS * (np.arange(SIZE) % 2 > 0)[:, None]),
-    "table": Examples([""] * SIZE, VECTORS, np.arange(SIZE)),
+    "table": Examples([""] * SIZE, VECTORS),
     "strings": TEXTS,
     "dense": VECTORS.astype(float),
     "sparse": sparse.csr_array(VECTORS.astype(float)),

@@ -54,11 +54,11 @@ def test_the_pool_is_not_copied():
     assert dataset.rows([23]).tolist() == [[7, 7]]
 
 
-def test_added_examples_get_keys_that_do_not_collide():
-    block = Examples(["a", "b"], np.eye(2), np.arange(2))
-    dataset = Dataset(X_unlabeled=block)
-    dataset.add(block)
-    assert dataset.rows([3, 1]).keys.tolist() == [3, 1]
+def test_added_examples_keep_their_texts_and_vectors():
+    dataset = Dataset(X_unlabeled=Examples(["a", "b"], np.eye(2)))
+    dataset.add(Examples(["c", "d"], 2 * np.eye(2)))
+    taken = dataset.rows([3, 0])
+    assert (taken.texts, taken.vectors.tolist()) == (["d", "a"], [[0, 2], [1, 0]])
 
 
 def test_the_test_part_is_seeded_and_never_trained_on():
