@@ -141,8 +141,13 @@ def _card_answered(state: State, event: events.CardEvent, actor: str) -> None:
         False,
         answers.latest[row],
     )
+    alone = answers.latest.item(row) == NONE and event.people == 1 and row not in question.redacted
     answers.latest[row] = len(answers.table) - 1
-    _settle(state, question, (row,))
+    if alone and event.labels is not None:  # Most answers are, and replay spends its time here.
+        question.own[row] = len(answers.table) - 1
+        _recount(state, question, row)
+    else:
+        _settle(state, question, (row,))
     _undoable(state, actor)
     state.last_lesson = state.seq
 
@@ -277,8 +282,12 @@ def _settle(state: State, question: Question, rows: "list[int] | tuple[int, ...]
         vars(state).pop("tally", None)
     for row in rows:
         question.settle(row)
-        if "tally" in vars(state):
-            state.tally.update(question.family(row))
+        _recount(state, question, row)
+
+
+def _recount(state: State, question: Question, row: int) -> None:
+    if "tally" in vars(state):
+        state.tally.update(question.family(row))
 
 
 def _settle_answers(state: State, question: Question, which: NDArray[np.bool_]) -> None:

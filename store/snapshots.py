@@ -1,12 +1,12 @@
 """State as bytes, so that nobody folds a million events to open a project. Only ever a cache."""
 
-import zlib
 from array import array
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import msgpack
 import numpy as np
+import zstandard
 
 from labelog.store import events
 from labelog.store.answers import COLUMNS, Answers
@@ -32,16 +32,16 @@ def dump(state: State) -> bytes:
 
 
 def compress(dumped: bytes) -> bytes:
-    return zlib.compress(dumped, 1)
+    return zstandard.ZstdCompressor(1, write_checksum=True).compress(dumped)
 
 
 def load(stored: bytes) -> State | None:
     """None if the snapshot is damaged or from another version."""
     try:
         version, state = msgpack.unpackb(
-            zlib.decompress(stored), object_hook=_restore, strict_map_key=False
+            zstandard.decompress(stored), object_hook=_restore, strict_map_key=False
         )
-    except (zlib.error, ValueError, TypeError, KeyError):
+    except (zstandard.ZstdError, MemoryError, ValueError, TypeError, KeyError):
         return None
     return state if version == _VERSION and isinstance(state, State) else None
 

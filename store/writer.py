@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain
 SNAPSHOT_SPACING = 25_000
 """Snapshots that are kept lie about this many events apart; a newest one moves along."""
 _WAL_KEPT = 2**24
+_ROWS_PER_INSERT = 250
 
 
 def create_file(path: Path) -> None:
@@ -247,7 +249,11 @@ class Writer(Reader):
         return logged
 
     def _insert_rows(self, table: str, width: int, rows: Any) -> None:
-        self.db.conn.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * width)})", rows)
+        # Many rows to a statement go in about twice as fast as with executemany.
+        values, one = chain.from_iterable(rows), f"({','.join('?' * width)})"
+        while some := list(islice(values, width * _ROWS_PER_INSERT)):
+            places = ",".join([one] * (len(some) // width))
+            self.db.conn.execute(f"INSERT INTO {table} VALUES {places}", some)
 
     def _mark(self, mark: str) -> None:
         with self.transaction(durable=False):

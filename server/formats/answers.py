@@ -50,7 +50,8 @@ class Answers:
 
     def votes(self, cells: Cells) -> tuple[Vote, ...]:
         """Most rows repeat the answers of an earlier one, so each is worked out once."""
-        key = repr([*map(cells.get, self.columns)])
+        only = cells.get(self.columns[0]) if len(self.columns) == 1 else None
+        key = f"={only}" if type(only) is str else repr([*map(cells.get, self.columns)])
         if (votes := self.known.get(key)) is None:
             votes = self._votes(cells)
             if len(self.known) < _REMEMBERED and len(key) < 500:

@@ -1,6 +1,5 @@
 import shutil
 import sqlite3
-import zlib
 
 import pytest
 
@@ -93,7 +92,8 @@ def test_a_forged_snapshot_is_caught_and_can_be_dropped(project, cli):
     with Reader(project) as reader:
         state = reader.state()
     state.questions[0].own[0] = -1
-    tamper(project, f"UPDATE snapshots SET state = x'{zlib.compress(snapshots.dump(state)).hex()}'")
+    forged = snapshots.compress(snapshots.dump(state))
+    tamper(project, f"UPDATE snapshots SET state = x'{forged.hex()}'")
     assert "snapshot at event 10" in cli("verify", project, code=1).stderr
     cli("verify", project, "--recover")
     assert "4 labeled" in cli("status", project).stdout

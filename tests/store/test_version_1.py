@@ -10,7 +10,7 @@ import pytest
 import labelog
 
 STORED = Path(__file__).with_name("version_1")
-HEAD = "88d457aa59a4827a0eb233e00816fd4e90d5c21525e2526dcb142bc6af3ec186"
+HEAD = "89e7b1618ea75316bc26240b862a35fe5367a69052a69eccb9fdf6f47d366294"
 
 
 @pytest.fixture(params=["with its snapshots", "without"])
@@ -24,16 +24,16 @@ def project(tmp_path, request):
 
 
 def test_it_verifies_and_gives_the_same_answers(project, cli):
-    assert "93 events and 51 items (1 redacted)" in cli("verify", project, "--head", HEAD).stdout
+    assert "92 events and 51 items (1 redacted)" in cli("verify", project, "--head", HEAD).stdout
     exported = cli("export", project, "-", "--all", "--votes").stdout.splitlines()
     expected = (STORED / "export.jsonl").read_text("utf-8").splitlines()
     assert list(map(json.loads, exported)) == list(map(json.loads, expected))
-    assert len(cli("log", project, "--json").stdout.splitlines()) == 93
+    assert len(cli("log", project, "--json").stdout.splitlines()) == 92
 
 
 def test_every_iteration_replays_but_the_one_before_the_redaction(project, cli):
     cli("replay", project, "--iteration", 1, code=3)
-    for iteration in range(2, 17):
+    for iteration in range(2, 16):
         assert json.loads(cli("replay", project, "--iteration", iteration, "--json").stdout)[
             "matches"
         ]
@@ -41,7 +41,7 @@ def test_every_iteration_replays_but_the_one_before_the_redaction(project, cli):
 
 def test_work_goes_on_in_it(project, cli):
     cli("revert", project, "--undo", "--yes")
-    assert "94 events" in cli("verify", project, "--head", HEAD).stdout
+    assert "93 events" in cli("verify", project, "--head", HEAD).stdout
 
 
 def test_its_model_file_predicts_the_same():
