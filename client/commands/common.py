@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labelog.client.output import labels_text, say, shortened, show_table
+from labelog.client.progress import progress_bar
 
 if TYPE_CHECKING:
     from labelog.server.protocol.replies import Match
@@ -83,10 +84,11 @@ def after_preview(target: str, request: Any, yes: bool) -> None:
     """Shows what a request would do, and does it if the user agrees."""
     from labelog.client.local import sender
 
-    with sender(target) as send:
+    with sender(target) as send, progress_bar("Looking"):
         preview = send(request)
     show_matches(preview.sample)
     say(preview.message)
     if preview.count and (yes or click.confirm("Go ahead?", abort=True, err=True)):
-        with sender(target) as send:
-            say(send(replace(request, preview=False)).message)
+        with sender(target) as send, progress_bar("Working"):
+            done = send(replace(request, preview=False))
+        say(done.message)
