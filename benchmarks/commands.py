@@ -62,5 +62,6 @@ if __name__ == "__main__":
             for name, seconds in timings(Path(folder), options.data, items).items():
                 rows[name].append(f"{seconds:.1f}")
     print("| Seconds | " + " | ".join(f"{items:,} items" for items in options.items) + " |")
+    print("| --- " * (len(options.items) + 1) + "|")
     for name, cells in rows.items():
         print(f"| `{name}` | {' | '.join(cells)} |")

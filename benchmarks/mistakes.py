@@ -4,6 +4,7 @@ python benchmarks/mistakes.py --data FOLDER
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import peers
 from public_sets import add_options, load_set
+from threadpoolctl import threadpool_limits
 
 from labelog import Dataset
 from labelog.server.learning.doubt import doubted
@@ -42,6 +44,9 @@ if __name__ == "__main__":
     add_options(parser)
     peers.add_option(parser)
     options = parser.parse_args()
+    # cleanlab is slower on several threads than on one, so both get one.
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    threadpool_limits(1)
     python = peers.python_of(options.peers, "cleanlab", ["cleanlab"])
     with tempfile.TemporaryDirectory() as folder:
         for name in ("banking77", "snips"):
