@@ -121,7 +121,8 @@ def misleading_names(options):
                 for labels in (20, 50, 100)
             }
 
-        report(f"names, {name}", measure, options)
+        # So few labels vary much from seed to seed.
+        report(f"names, {name}", measure, argparse.Namespace(seeds=5 * options.seeds))
 
 
 def digits(options):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import os
 import re
 import shlex
 import shutil
@@ -86,6 +87,7 @@ def files_the_docs_name(tmp_path_factory, cli):
 def in_a_copy(files_the_docs_name, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files_the_docs_name, tmp_path / "work"))
     monkeypatch.syspath_prepend(".")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setattr("labelog.client.commands.label._need_terminal", lambda: None)
     monkeypatch.setattr("labelog.client.tui.app.run", label_a_few)
 
