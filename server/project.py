@@ -73,9 +73,7 @@ def status(state: State) -> dict[str, Any]:
         names = (label.name for label in question.labels.live)
         questions[question.asked.name] = {
             "labels": dict(zip(names, question.label_counts(), strict=True)),
-            "test_items": int(
-                question.answers.table["test"][question.own[question.own >= 0]].sum()
-            ),
+            "test_items": int(question.settling_column("test").sum()),
             "scores": {name: vars(each) for name, each in score.measures.items()} if score else {},
         }
     return {

@@ -95,10 +95,15 @@ class Question:
         settling: NDArray[Any] = table[self.own[table["row"]] == np.arange(len(table))]
         return settling
 
+    def settling_column(self, name: str) -> NDArray[Any]:
+        """One field of those answers, by row, without the cost of copying them whole."""
+        column: NDArray[Any] = self.answers.table[name][self.own[self.own >= 0]]
+        return column
+
     def label_counts(self) -> list[int]:
         """Settled answers per class."""
         counts = [0] * len(self.labels.live)
-        per_choice = np.bincount(self.answers.table["choice"][self.own[self.own >= 0]]).tolist()
+        per_choice = np.bincount(self.settling_column("choice")).tolist()
         for classes, count in zip(self.class_indices(), per_choice, strict=False):
             for index in classes:
                 counts[index] += count
@@ -132,10 +137,11 @@ class Question:
             if answer.choice != NONE:
                 choice = self.labels.resolve(self.answers.choices[answer.choice])
             void = choice is None and answer.choice != NONE
-            if answer.source == Source.ADJUDICATION:
-                final, combined, votes, bulk = (
-                    (None, None, {}, None) if void else (index, None, votes, bulk)
-                )
+            if answer.source == Source.ADJUDICATION and void:
+                final = combined = bulk = None
+                votes = {}
+            elif answer.source == Source.ADJUDICATION:
+                final, combined = index, None
             elif answer.source == Source.COMBINED:
                 combined = None if void else index
             elif answer.source == Source.BULK:

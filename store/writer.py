@@ -249,7 +249,7 @@ class Writer(Reader):
         return logged
 
     def _insert_rows(self, table: str, width: int, rows: Any) -> None:
-        # Many rows to a statement go in about twice as fast as with executemany.
+        # Many rows to a statement go in faster than with executemany.
         values, one = chain.from_iterable(rows), f"({','.join('?' * width)})"
         while some := list(islice(values, width * _ROWS_PER_INSERT)):
             places = ",".join([one] * (len(some) // width))

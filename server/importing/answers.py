@@ -144,7 +144,7 @@ class Answers:
         test = np.zeros(0, np.int64)
         if self._fair[column]:
             draws, fair = Draws(grown), np.concatenate(self._fair[column])
-            room = MOST_TEST_ROWS - int(question.settling()["test"].sum())
+            room = MOST_TEST_ROWS - int(question.settling_column("test").sum())
             test = draws.test_order[np.isin(draws.test_order, fair)][: max(room, 0)]
         for annotator, votes in self._votes[column].items():
             answers = {row: choices[labels] for row, labels in votes.items()}

@@ -80,11 +80,10 @@ class Rows:
         ids = [each.id for each in chunk if each.id is not None]
         if len(ids) < len(chunk):
             ids += map(str, range(self.size + 1, self.size + len(chunk) + 1))
-        unseen = set(keys) - self._source.looked_up
+        wanted = set(keys)
         if self._state.redacted:
-            unseen |= {
-                items.likeness_beside_redacted(x.text) for x in chunk
-            } - self._source.looked_up
+            wanted.update(items.likeness_beside_redacted(each.text) for each in chunk)
+        unseen = wanted - self._source.looked_up
         self._source.looked_up |= unseen
         with self._writer.lock:
             alike = self._writer.items.where("likeness", list(unseen))
