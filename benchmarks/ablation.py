@@ -15,9 +15,10 @@ from labels import BUDGETS, held_out, our_curve
 from public_sets import add_options, load_set
 from simulations import print_head, print_row
 
-from labelog.server.learning import default_selector, registry
-from labelog.server.learning.kernel import exact, graph, points
-from labelog.server.learning.selectors.classic import MinDiffSelector, RandomSelector
+from labelog.server.learning import registry
+from labelog.server.learning.models.default import exact, graph, points
+from labelog.server.learning.selectors import default
+from labelog.server.learning.selectors.ranking import MinDiffSelector, RandomSelector
 
 VARIANTS = {
     "The whole learner": [],
@@ -26,7 +27,7 @@ VARIANTS = {
     "Neighbors by vectors alone": [(graph, "WORD_SAY", 0)],
     "No penalty on hubs": [(graph, "HUB_PENALTY", 0)],
     "No words in the kernel": [(points, "WORD_WEIGHT", 0), (exact, "WORD_WEIGHT", 0)],
-    "Selecting for coverage throughout": [(default_selector, "OPENING", 10**6)],
+    "Selecting for coverage throughout": [(default, "OPENING", 10**6)],
     "Selecting by margin": [(registry, "make_selector", lambda _, seed: MinDiffSelector(seed))],
     "Selecting at random": [(registry, "make_selector", lambda _, seed: RandomSelector(seed))],
 }

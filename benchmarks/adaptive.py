@@ -12,7 +12,7 @@ import numpy as np
 from public_sets import add_options, load_set
 from simulations import print_head, print_row, simulation_of
 
-from labelog.server.learning.simulation import Run
+from labelog.server.experiments.simulation import Run
 
 SETS = ["trec", "tweeteval_emotion", "fb_task_oriented_es"]
 SELECTORS = ["adaptive", "random", "margin", "coverage"]

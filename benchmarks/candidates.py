@@ -14,12 +14,12 @@ from public_sets import add_options, load_set
 from simulations import print_head, print_row
 from sklearn.metrics import f1_score
 
-from labelog.server.learning.candidates import CANDIDATES
 from labelog.server.learning.dataset import UNLABELED, Dataset
 from labelog.server.learning.examples import Examples
-from labelog.server.learning.kernel import space
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.models.default import space
 from labelog.server.learning.registry import make_model, make_selector
+from labelog.server.learning.selectors.candidates import CANDIDATES
 
 SIZE, BUDGET, BATCH = 200_000, 600, 20
 RARE, RARE_SHARE = np.arange(3, 77, 8), 0.001

@@ -14,9 +14,9 @@ import numpy as np
 from public_sets import add_options, load_set
 from simulations import print_head, print_row, simulation_of
 
-from labelog.server.learning.curve import LEVEL_GAIN, NEXT_LABELS, SHARES, outlook
-from labelog.server.learning.scores import Point, decide, score, score_detail
-from labelog.server.learning.simulation import Run
+from labelog.server.experiments.simulation import Run
+from labelog.server.learning.metrics.curve import LEVEL_GAIN, NEXT_LABELS, SHARES, outlook
+from labelog.server.learning.metrics.scores import Point, decide, score, score_detail
 
 SETS = ["banking77", "trec", "snips", "tweeteval_emotion", "20newsgroups6", "fb_task_oriented_es"]
 MULTI_LABEL = "nlupp_banking"

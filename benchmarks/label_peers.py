@@ -14,7 +14,7 @@ from sklearn.feature_selection import VarianceThreshold
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from labelog.server.learning.phrases import readable_name
+from labelog.server.learning.text.phrases import readable_name
 
 LAST_BUDGET = 2000
 

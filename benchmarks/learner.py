@@ -18,8 +18,8 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
 
-from labelog.server.learning.default_model import DefaultModel
 from labelog.server.learning.examples import Examples
+from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.rows import join
 
 macro_f1 = partial(f1_score, average="macro")

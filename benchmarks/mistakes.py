@@ -15,7 +15,7 @@ from public_sets import add_options, load_set
 from threadpoolctl import threadpool_limits
 
 from labelog import Dataset
-from labelog.server.learning.doubt import doubted
+from labelog.server.learning.metrics.label_errors import doubted
 
 ANSWERS, CHANGED, REVIEWED = 2000, 200, 200
 

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from labelog.client.commands.compare import NETWORKS
-from labelog.client.commands.simulate import encoded
-from labelog.server.formats.records import ReadOptions
-from labelog.server.learning.comparison import Comparison, Held, Result, Trial, datasets_of
-from labelog.server.learning.labeled_file import read_labeled
-from labelog.server.learning.offsets import helpful_offsets, macro_f1, search_offsets
+from labelog.client.cli.compare import NETWORKS
+from labelog.client.cli.simulate import encoded
+from labelog.server.experiments.comparison import Comparison, Held, Result, Trial, datasets_of
+from labelog.server.experiments.labeled_file import read_labeled
+from labelog.server.learning.models.offsets import helpful_offsets, macro_f1, search_offsets
+from labelog.server.protocol.records import ReadOptions
 
 SETS = {"dailydialog": ("topic", "act", "emotion"), "fb_task_oriented_es": ("label",)}
 MODELS = ("default", *NETWORKS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
 from labelog.server.learning.examples import Examples, Hints
-from labelog.server.learning.phrases import phrases_to_encode
+from labelog.server.learning.text.phrases import phrases_to_encode
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from labelog.server.experiments.simulation import Simulation
 from labelog.server.learning.examples import Examples
-from labelog.server.learning.simulation import Simulation
 
 
 def simulation_of(public, budget, with_test=True, **settings):

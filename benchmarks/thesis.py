@@ -18,8 +18,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 from labelog.server.learning.dataset import UNLABELED, Dataset
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.metrics.plot import new_figure
 from labelog.server.learning.oracles import SimulatedOracle
-from labelog.server.learning.plot import new_figure
 from labelog.server.learning.registry import make_selector
 from labelog.server.learning.rows import join
 

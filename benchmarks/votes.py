@@ -11,7 +11,7 @@ from pathlib import Path
 import krippendorff
 import numpy as np
 
-from labelog.server.learning.agreement import dawid_skene, krippendorff_alpha
+from labelog.server.learning.metrics.agreement import dawid_skene, krippendorff_alpha
 
 
 def columns(path: Path, *names: str) -> list[list[str]]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from labelog.client.cli import cli
+from labelog.client.cli.main import cli
 
 PAGE = Path(__file__).with_suffix(".md")
 INTRODUCTION = """# Commands

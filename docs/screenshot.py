@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 
-from labelog.client.local import LocalServer
+from labelog.client.cli.local_server import LocalServer
 from labelog.client.tui.app import make_app
 from labelog.client.tui.keys import REPEAT
 

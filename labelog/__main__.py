@@ -1,3 +1,3 @@
-from labelog.client.cli import main
+from labelog.client.cli.main import main
 
 main()

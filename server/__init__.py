@@ -1,1 +1,1 @@
-"""What decides: commands, the queue, the trainer, HTTP, audit and file formats."""
+"""What decides. docs/architecture.md gives the order in which its folders import each other."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from labelog.drafts import drafting, remove_drafts
 from labelog.errors import LabelogError
 from labelog.store import codec, events, projection
 from labelog.store.locking import write_lock
@@ -15,34 +16,26 @@ from labelog.store.writer import Writer, create_file
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[Path]:
+def new_file(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """Gives a path to build a project at, and moves it to `path` if all goes well."""
     if not os.access(path.parent, os.W_OK):
         raise LabelogError(f"The folder {path.parent} is missing or read-only: choose another.")
-    draft = path.with_name(f".{path.name}.part")
-
-    def refuse_existing() -> None:
-        for taken in (path, path.with_name(path.name + "-wal")):
-            if os.path.lexists(taken):
-                raise LabelogError(f"{taken} exists, and is never overwritten: choose a new name.")
-
-    def remove_draft() -> None:
-        for suffix in ("", "-wal", "-shm", "-journal"):
-            draft.with_name(draft.name + suffix).unlink(missing_ok=True)
-
-    refuse_existing()
+    for taken in (path, path.with_name(path.name + "-wal")):
+        if os.path.lexists(taken):
+            raise LabelogError(f"{taken} exists, and is never overwritten: choose a new name.")
     with write_lock(path):
-        remove_draft()  # One that a crash left.
+        remove_drafts(path)
         try:
-            yield draft
-            if draft.with_name(draft.name + "-wal").exists():
-                raise LabelogError(f"The disk is full, so {path} was not made: free some space.")
-            refuse_existing()
-            draft.rename(path)
+            with drafting(path, overwrite=False, mode=mode) as draft:
+                yield draft
+                if draft.with_name(draft.name + "-wal").exists():
+                    raise LabelogError(
+                        f"The disk is full, so {path} was not made: free some space."
+                    )
         except sqlite3.Error as error:
             raise explain(error, path) from error
         finally:
-            remove_draft()
+            remove_drafts(path)
 
 
 def backup(reader: Reader, path: Path) -> None:

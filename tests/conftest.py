@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 import labelog
-from labelog.client.cli import cli as command_line
+from labelog.client.cli.main import cli as command_line
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

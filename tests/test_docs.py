@@ -17,8 +17,8 @@ import pytest
 import xlsxwriter
 
 import labelog
-from labelog.client.cli import cli as command_line
-from labelog.client.local import LocalServer, running
+from labelog.client.cli.local_server import LocalServer, running
+from labelog.client.cli.main import cli as command_line
 from labelog.server.protocol import requests
 from labelog.store.codec import TYPE_NAMES
 
@@ -88,7 +88,7 @@ def in_a_copy(files_the_docs_name, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files_the_docs_name, tmp_path / "work"))
     monkeypatch.syspath_prepend(".")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setattr("labelog.client.commands.label._need_terminal", lambda: None)
+    monkeypatch.setattr("labelog.client.cli.label._need_terminal", lambda: None)
     monkeypatch.setattr("labelog.client.tui.app.run", label_a_few)
 
 
@@ -148,5 +148,5 @@ def test_links_lead_somewhere(page):
 
 def test_help_and_the_client_load_nothing_heavy():
     check = "import sys, {}; assert not {{'numpy', 'sklearn', 'starlette'}} & set(sys.modules)"
-    for module in ("labelog.client.cli", "labelog.client.tui.app"):
+    for module in ("labelog.client.cli.main", "labelog.client.tui.app"):
         subprocess.run([sys.executable, "-c", check.format(module)], check=True)

@@ -4,7 +4,7 @@ import csv
 from importlib.resources import files
 from pathlib import Path
 
-from labelog.server.formats.records import ReadOptions
+from labelog.server.protocol.records import ReadOptions
 
 NAMES = ("messages", "digits")
 _Table = tuple[list[str], list[list[object]], list[str]]

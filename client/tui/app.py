@@ -21,7 +21,7 @@ from labelog.client.tui.keys import Key
 from labelog.client.tui.link import Link
 from labelog.client.tui.prompt import Prompt
 from labelog.client.tui.session import Session
-from labelog.client.tui.views.overview import progress_words
+from labelog.client.tui.views.panel import progress_words
 from labelog.client.tui.widgets import Canvas, Hints, Rule, Sidebar, Stage, TopBar
 from labelog.errors import LabelogError
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from labelog.client.tui.text import counted
-from labelog.client.tui.views.scores import headline
+from labelog.client.tui.views.score_tables import headline
 from labelog.server.protocol.replies import Overview, Score
+from labelog.wording import counted
 
 NOTABLE_CHANGE = 0.03
 FEWEST_LABELS_APART = 25

@@ -6,8 +6,8 @@ from textual import events
 from textual.binding import Binding
 from textual.widgets import Input
 
-from labelog.client.safe_text import printable
 from labelog.client.tui.keys import Key
+from labelog.wording import printable
 
 PASTE = "paste"
 _EDITS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}

@@ -9,13 +9,13 @@ from typing import Any
 
 from labelog.client.tui.keys import KeyGuard
 from labelog.client.tui.link import Link
-from labelog.client.tui.modes.base import Mode
 from labelog.client.tui.modes.card import CardMode
+from labelog.client.tui.modes.mode import Mode
 from labelog.client.tui.modes.waiting import Finished, NameLabels
 from labelog.client.tui.news import News
 from labelog.client.tui.prompt import Prompt
-from labelog.client.tui.text import ACCENT, BAD, MUTED, Part, line
 from labelog.client.tui.transcript import KEPT, Transcript
+from labelog.client.tui.typesetting import ACCENT, BAD, MUTED, Part, line
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Chart, Options, Outcome, Overview, QuestionView, Turn

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from labelog.client.tui.text import wrap
-from labelog.client.tui.views.entries import draw_entry
+from labelog.client.tui.typesetting import wrap
+from labelog.client.tui.views.conversation import draw_entry
 from labelog.server.protocol.replies import Entry, Overview
 
 KEPT = 300

@@ -7,7 +7,7 @@ from contextlib import suppress
 from labelog.client.tui.link import Link
 from labelog.client.tui.modes.waiting import Waiting
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import GOOD, MUTED
+from labelog.client.tui.typesetting import GOOD, MUTED
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
 

@@ -9,8 +9,19 @@ from textual.widget import Widget
 
 from labelog.client.tui.dispatch import Dispatcher
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import BAD, MUTED, NOTICE, STRONG, bar, dotted, fit, line, spread, wrap
-from labelog.client.tui.views.overview import activity_words, draw_sidebar, progress_words
+from labelog.client.tui.typesetting import (
+    BAD,
+    MUTED,
+    NOTICE,
+    STRONG,
+    bar,
+    dotted,
+    fit,
+    line,
+    spread,
+    wrap,
+)
+from labelog.client.tui.views.panel import activity_words, draw_sidebar, progress_words
 
 PLAIN = Style()
 

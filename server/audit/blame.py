@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from labelog.server.entries import describe
 from labelog.server.protocol.replies import Entry
+from labelog.server.views.entries import describe
 from labelog.store import events
 from labelog.store.reader import Reader
 from labelog.store.state import State

@@ -6,13 +6,13 @@ from itertools import islice
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.audit.moments import state_at
 from labelog.server.audit.replay import Past
-from labelog.server.entries import snippet
 from labelog.server.learning.examples import Indices
-from labelog.server.learning.scores import decide
-from labelog.server.overview import recorded_score
+from labelog.server.learning.metrics.scores import decide
 from labelog.server.protocol.replies import Change, Difference
+from labelog.server.views.entries import snippet
+from labelog.server.views.moments import state_at
+from labelog.server.views.overview import recorded_score
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 

@@ -1,10 +1,10 @@
 """The answers that deserve a second look, because the other answers contradict them."""
 
 from labelog.server.audit.search import matches
+from labelog.server.fitting.takeaway import WholeProject
 from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.doubt import doubted
+from labelog.server.learning.metrics.label_errors import doubted
 from labelog.server.protocol.replies import Matches
-from labelog.server.training.whole import WholeProject
 from labelog.store.answers import Source
 from labelog.store.question import Question
 from labelog.store.reader import Reader

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from labelog.server.audit.moments import retrain_of, state_at
 from labelog.server.audit.replay import Past
 from labelog.server.learning.dataset import SKIPPED, UNLABELED
 from labelog.server.learning.registry import MissingPartError
+from labelog.server.views.moments import retrain_of, state_at
 from labelog.store.reader import Reader
 from labelog.store.state import State
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.draws import Draws
+from labelog.server.dealing.draws import Draws
+from labelog.server.fitting.datasets import make_dataset, mask_digest, plan_features
+from labelog.server.fitting.stored_examples import StoredExamples
 from labelog.server.learning import registry
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.registry import MissingPartError
-from labelog.server.training.datasets import make_dataset, mask_digest, plan_features
-from labelog.server.training.examples import StoredExamples
 from labelog.store import events
 from labelog.store.codec import unpack
 from labelog.store.question import Question
@@ -125,7 +125,7 @@ class Past:
 
     def explain(self, rebuilt: Rebuilt) -> str:
         """Why a rebuilt model differs from the record."""
-        from labelog.server.training.trainer import libraries
+        from labelog.server.fitting.learners import libraries
 
         retrain, _ = self._recorded()
         start = f"Iteration {retrain.iteration} rebuilds {rebuilt.difference:.4f} off its record"

@@ -8,13 +8,14 @@ import numpy as np
 
 from labelog.server.audit.markup import bar, curve, table, tag
 from labelog.server.audit.votes import agreement_of, votes_of
-from labelog.server.entries import counted, snippet
-from labelog.server.overview import FIRST_GUESS_WINDOW, guesses, recorded_chart
 from labelog.server.protocol.replies import Chart
+from labelog.server.views.entries import snippet
+from labelog.server.views.overview import FIRST_GUESS_WINDOW, guesses, recorded_chart
 from labelog.store.answers import NONE, Answer, Source
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
+from labelog.wording import counted
 
 _LISTED = 25
 

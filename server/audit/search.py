@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.entries import snippet
 from labelog.server.learning.examples import Floats
 from labelog.server.protocol.replies import Match
+from labelog.server.views.entries import snippet
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelog.server.learning import agreement
 from labelog.server.learning.examples import Indices
+from labelog.server.learning.metrics import agreement
 from labelog.store.answers import NONE, Source
 from labelog.store.labels import Choice
 from labelog.store.question import Question

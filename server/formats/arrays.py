@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names
+from labelog.server.formats import column_names
 from labelog.server.formats.inputs import Input
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Cells, Sheet, plain
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,16 +23,16 @@ _LABELS = ("y", "label", "labels", "target", "targets", "ytrain", "arr1")
 
 def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     arrays = _load(source)
-    name = names.find(arrays, _ITEMS) or (next(iter(arrays)) if len(arrays) == 1 else None)
+    name = column_names.find(arrays, _ITEMS) or (next(iter(arrays)) if len(arrays) == 1 else None)
     if name is None or not 1 <= arrays[name].ndim <= 4 or not arrays[name].size:
         raise LabelogError(
-            f"{source.name} has no array of items among {names.listed(arrays)}; "
+            f"{source.name} has no array of items among {column_names.listed(arrays)}; "
             "save one as X, with a row for each item."
         )
     items = arrays.pop(name)
     headers = arrays.pop("feature_names", np.empty(0)).ravel().tolist()
     beside = {key: array for key, array in arrays.items() if array.shape[:1] == (len(items),)}
-    if label := names.find(arrays, _LABELS):
+    if label := column_names.find(arrays, _LABELS):
         if label not in beside:
             raise LabelogError(f"In {source.name}, {label} and {name} differ in length; fix that.")
         labels = _labels(beside.pop(label), layout)
@@ -40,7 +41,7 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
         key for key in (*options.label_columns, options.id_column, "label", "id") if key in beside
     }
     if left_out := arrays.keys() - kept - {label}:
-        layout.note(f"The arrays {names.listed(sorted(left_out))} were left out.")
+        layout.note(f"The arrays {column_names.listed(sorted(left_out))} were left out.")
     shape = options.image_shape or (items.shape[1:] if items.ndim > 2 else None)
     rows = _rows(items, headers, {key: beside[key] for key in beside if key in kept}, bool(shape))
     return Sheet(enumerate(rows, 1), unit="row", typed=True, image_shape=shape)

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits
 from labelog.server.formats.grid import Grid, names_a_column, to_sheet
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, as_text, flat_rows
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Rows, Sheet
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 # Best first: commas lose a tie, since decimal commas also give rows of one width.
 _DELIMITERS = "\t;,|"

@@ -4,7 +4,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from labelog.server.formats.records import Record
+from labelog.server.protocol.records import Record
 
 CONTEXT_TURNS = 3
 CONTEXT_CHARACTERS = 500

@@ -7,12 +7,13 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names
+from labelog.server.formats import column_names
 from labelog.server.formats.grid import names_a_column, to_sheet
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, as_text, flat_rows
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Sheet, plain, string
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _CELL_COLUMN = re.compile(rb"""\sr=["']([A-Z]+)\d""")
@@ -57,9 +58,9 @@ def _width(letters: bytes) -> int:
 
 def _sheet_name(book: CalamineWorkbook, options: ReadOptions, layout: Layout) -> str:
     if options.sheet:
-        if name := names.find(book.sheet_names, [names.key(options.sheet)]):
+        if name := column_names.find(book.sheet_names, [column_names.key(options.sheet)]):
             return name
-        known = names.listed(book.sheet_names)
+        known = column_names.listed(book.sheet_names)
         raise LabelogError(f"{layout.name} has no sheet {options.sheet!r}; choose from {known}.")
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(shown) < 2:
@@ -76,7 +77,9 @@ def _sheet_name(book: CalamineWorkbook, options: ReadOptions, layout: Layout) ->
     ]
     name = (headed or filled)[0]
     if len(filled) > 1:
-        layout.note(f"Of {names.listed(filled)}, only {name!r} was read; --sheet picks another.")
+        layout.note(
+            f"Of {column_names.listed(filled)}, only {name!r} was read; --sheet picks another."
+        )
     return name
 
 

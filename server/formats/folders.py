@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names
+from labelog.server.formats import column_names
 from labelog.server.formats.inputs import explained, open_input, source_name
 from labelog.server.formats.mapping import to_records
-from labelog.server.formats.records import Layout, Progress, ReadOptions, Record, Source
 from labelog.server.formats.sheets import Cells, Rows, Sheet, plain
+from labelog.server.protocol.records import Layout, Progress, ReadOptions, Record, Source
+from labelog.store import limits
 
 _TEXTS = (".txt", ".text", ".md", ".rst", ".eml", "")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff")
@@ -28,7 +29,7 @@ def read_folder(folder: Path, options: ReadOptions, progress: Progress | None) -
         raise LabelogError(f"{folder} holds no .txt files and no images; name a file in it.")
     layout = Layout(source_name(folder.resolve()), _digest(folder, files), "folder")
     if others := sorted(set(found) - set(files)):
-        layout.note(f"Other files were left out: {names.listed(map(str, others), 3)}.")
+        layout.note(f"Other files were left out: {column_names.listed(map(str, others), 3)}.")
     column = "label" if options.label_columns in (("folder",), ("label",)) else "folder"
     nested = any(len(path.parts) > 1 for path in files)
     if nested and column == "folder":
@@ -77,9 +78,11 @@ def _with_images(records: Iterator[Record], files: list[Path], layout: Layout) -
         else:
             unreadable.append(record.id or "")
     if len(unreadable) == len(files):
-        raise LabelogError(f"No image can be read: {names.listed(unreadable, 3)}; check the files.")
+        raise LabelogError(
+            f"No image can be read: {column_names.listed(unreadable, 3)}; check the files."
+        )
     if unreadable:
-        layout.note(f"Left out as damaged or too large: {names.listed(unreadable, 20)}.")
+        layout.note(f"Left out as damaged or too large: {column_names.listed(unreadable, 20)}.")
 
 
 def _reported(records: Iterator[Record], whole: int, progress: Progress | None) -> Iterator[Record]:

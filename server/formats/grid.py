@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names
-from labelog.server.formats.records import Layout, ReadOptions
+from labelog.server.formats import column_names
 from labelog.server.formats.sheets import Rows, Sheet, clean, peek
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 Grid = Iterator[tuple[int, list[str]]]
 
@@ -38,9 +39,9 @@ def to_sheet(grid: Grid, options: ReadOptions, layout: Layout, unit: str) -> She
 
 def names_a_column(cells: Sequence[str], options: ReadOptions) -> bool:
     given = (options.text_column, options.id_column, *options.label_columns)
-    known = {*names.TEXT, *names.LABEL, *names.ID}
-    known.update(names.key(name) for name in given if name and not name.isdigit())
-    return any(names.key(cell) in known for cell in cells if len(cell) < 200)
+    known = {*column_names.TEXT, *column_names.LABEL, *column_names.ID}
+    known.update(column_names.key(name) for name in given if name and not name.isdigit())
+    return any(column_names.key(cell) in known for cell in cells if len(cell) < 200)
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -56,7 +57,7 @@ def _first_table_row(sample: list[list[str]], options: ReadOptions) -> int:
     for index, cells in top:
         known = sum(names_a_column([cell], options) for cell in cells)
         is_first_so_wide = all(_filled(above) < _filled(cells) for above in sample[:index])
-        is_first_of_its_kind = index < 4 and names.key(cells[0]) == "text"
+        is_first_of_its_kind = index < 4 and column_names.key(cells[0]) == "text"
         if known > 1 or (known and (is_first_so_wide or is_first_of_its_kind)):
             return index
     wide_enough = min(usual, 2 + usual // 4)  # A header may leave some columns unnamed.
@@ -71,7 +72,7 @@ def _is_header(first: list[str], body: list[list[str]], options: ReadOptions) ->
     if names_a_column([cell for cell in cells if cell not in recurring], options):
         return True
     if len(cells) == 1 and all(_filled(row) == 1 for row in body):
-        return names.suggests_text(cells[0]) or bool(_SNAKE_CASE.fullmatch(cells[0]))
+        return column_names.suggests_text(cells[0]) or bool(_SNAKE_CASE.fullmatch(cells[0]))
     if cells == [str(number) for number in range(len(cells))]:
         return True  # As pandas names the columns of an array.
     numbers = sum(1 for cell in cells if _NUMBER.fullmatch(cell))

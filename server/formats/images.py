@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits
 from labelog.server.formats.numbers import Features
 from labelog.server.formats.sheets import Cells
+from labelog.store import limits
 
 SIDE = 224
 _LOSSLESS_SIDE = 64

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits
+from labelog.store import limits
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 _BLOCK = 128 * 1024

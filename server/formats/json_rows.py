@@ -7,11 +7,12 @@ from itertools import zip_longest
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names, peers
+from labelog.server.formats import column_names, peers
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, flat_rows, to_json
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Rows, Sheet, peek, plain, too_deep
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 # Byte-order marks are left where files were joined, and fences where JSON came from Markdown.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|```[a-z]*)*+")
@@ -46,7 +47,7 @@ def _unwrapped(document: Any) -> list[Any] | None:
     """The rows of a document that is one object: under one of its keys, or a key per column."""
     if not isinstance(document, dict) or not document or isinstance(document.get("data"), dict):
         return None
-    if isinstance(document.get(names.find(document, names.TEXT) or ""), str):
+    if isinstance(document.get(column_names.find(document, column_names.TEXT) or ""), str):
         return None
     parts = list(document.values())
     for part in parts:
@@ -55,7 +56,9 @@ def _unwrapped(document: Any) -> list[Any] | None:
     if all(isinstance(part, list) for part in parts):
         columns = ["text"] if len(parts) == 1 else document
         return [dict(zip(columns, row, strict=True)) for row in zip_longest(*parts)]
-    if all(isinstance(part, dict) for part in parts) and names.find(document, names.TEXT):
+    if all(isinstance(part, dict) for part in parts) and column_names.find(
+        document, column_names.TEXT
+    ):
         return [{name: part.get(row) for name, part in document.items()} for row in parts[0]]
     return None
 

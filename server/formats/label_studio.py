@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from labelog.server.formats import names
+from labelog.server.formats import column_names
 from labelog.server.formats.json_rows import write_array
 from labelog.server.formats.outputs import Export, free_names
-from labelog.server.formats.records import Heading, Row
 from labelog.server.formats.sheets import Cells
+from labelog.server.protocol.records import Heading, Row
 
 
 def write(export: Export) -> None:
@@ -16,7 +16,7 @@ def write(export: Export) -> None:
     columns = free_names(list(heading.columns), own, export)
     export.note(
         "In Label Studio's labeling setup, name the Text tag 'text' and give it Choices named "
-        f"{names.listed(heading.questions)}."
+        f"{column_names.listed(heading.questions)}."
     )
     write_array(export, (_task(row, heading, columns) for row in export.rows))
 

@@ -4,8 +4,8 @@ import re
 
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, single_question
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Rows, Sheet
+from labelog.server.protocol.records import Layout, ReadOptions
 
 PREFIX = "__label__"
 _LABEL = re.compile(rf"(?:^|(?<=\s)){PREFIX}(\S+)\s*")

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from labelog.errors import LabelogError
-from labelog.server.formats import dialogues, limits, names
-from labelog.server.formats.answers import Answers
+from labelog.server.formats import column_names, dialogues
 from labelog.server.formats.cells import as_list
+from labelog.server.formats.label_cells import Answers
 from labelog.server.formats.numbers import Features
-from labelog.server.formats.records import Layout, ReadOptions, Record
 from labelog.server.formats.roles import Roles, assign
 from labelog.server.formats.sheets import Cells, Rows, Sheet, clean, peek, string
+from labelog.server.protocol.records import Layout, ReadOptions, Record
+from labelog.store import limits
 
 Content = Callable[[Cells], tuple[str | None, bytes | None]]
 
@@ -42,10 +43,10 @@ def _describe(layout: Layout, roles: Roles, header: list[str]) -> None:
     layout.annotator_column, layout.dialogue_column = roles.annotator, roles.dialogue
     layout.columns = tuple(name for name in header if name not in roles.taken)
     if roles.kind == "table":
-        layout.note(f"Rows were read as a table of {names.listed(roles.features, 6)}.")
+        layout.note(f"Rows were read as a table of {column_names.listed(roles.features, 6)}.")
     if not roles.questions and not roles.votes:
         others = [name for name in header if name not in (roles.text, roles.id)]
-        if likely := names.find(others, names.LIKELY_LABEL):
+        if likely := column_names.find(others, column_names.LIKELY_LABEL):
             layout.note(f"If {likely!r} holds answers, pass it as --label-column.")
 
 
@@ -112,7 +113,7 @@ def _late_fields(
 ) -> Cells:
     """Takes in keys that the first rows did not have, such as a label far down a JSON file."""
     new = [name for name in fields if name not in seen]
-    if not roles.questions and (label := names.find(new, names.LABEL)):
+    if not roles.questions and (label := column_names.find(new, column_names.LABEL)):
         answers.ask("label", label)
         roles.taken.add(label)
         new.remove(label)

@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats.records import Layout
 from labelog.server.formats.sheets import Cells, clean, string
+from labelog.server.protocol.records import Layout
 
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—", "inf", "-inf"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}

@@ -9,10 +9,10 @@ from itertools import chain
 from typing import IO, Any, TextIO
 
 from labelog.errors import LabelogError
-from labelog.server.formats import names
+from labelog.server.formats import column_names
 from labelog.server.formats.cells import join_labels
-from labelog.server.formats.records import Heading, Row, Written
 from labelog.server.formats.sheets import Cells, string
+from labelog.server.protocol.records import Heading, Row, Written
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 _LEAST_SURE_FIRST = ("model", "bulk", "import", "person")
@@ -98,19 +98,23 @@ def _answer_cells(row: Row, heading: Heading, lists: bool) -> Cells:
         cells["confidence"] = min((c for c in confidences if c is not None), default=None)
     for question in heading.questions:
         found = given.get(question)
-        cells[names.source_column(question)] = found.source if found else None
+        cells[column_names.source_column(question)] = found.source if found else None
         if heading.confidence:
-            cells[names.confidence_column(question)] = found.confidence if found else None
+            cells[column_names.confidence_column(question)] = found.confidence if found else None
     return cells
 
 
 def free_names(wanted: list[str], own: list[str], export: Export) -> list[str]:
     """The source's columns, renamed where they would pass for one of the export's own."""
-    reserved = {names.key(name) for name in (*own, "label")}
+    reserved = {column_names.key(name) for name in (*own, "label")}
     chosen: dict[str, None] = {}
     for column in wanted:
         name = column
-        while names.key(name) in reserved or name in chosen or (name != column and name in wanted):
+        while (
+            column_names.key(name) in reserved
+            or name in chosen
+            or (name != column and name in wanted)
+        ):
             name = f"source_{name}"
         if name != column:
             export.note(f"The source's column {column!r} is now {name!r}.")

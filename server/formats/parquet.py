@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits, names
+from labelog.server.formats import column_names
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, as_text, flat_rows
-from labelog.server.formats.records import Heading, Layout, ReadOptions
 from labelog.server.formats.sheets import Cells, Sheet, plain
+from labelog.server.protocol.records import Heading, Layout, ReadOptions
+from labelog.store import limits
 
 _READ_BATCH, _WRITE_BATCH = 128, 20_000
 _STRINGS = pa.list_(pa.string())
@@ -77,7 +78,7 @@ def write(export: Export) -> None:
 def _own_types(heading: Heading) -> dict[str, Any]:
     types = dict.fromkeys(heading.multi_label, _STRINGS)
     if heading.confidence:
-        confidences = ["confidence", *map(names.confidence_column, heading.questions)]
+        confidences = ["confidence", *map(column_names.confidence_column, heading.questions)]
         types |= dict.fromkeys(confidences, pa.float64())
     if heading.context:
         types["context"] = _STRINGS

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Cells, Rows, peek, string
+from labelog.server.protocol.records import Layout, ReadOptions
 
 FORMATS = ("label-studio", "prodigy")
 _MISSHAPEN = (AttributeError, KeyError, TypeError)

@@ -8,11 +8,11 @@ from typing import Any
 import yaml
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, single_question
-from labelog.server.formats.records import Layout, ReadOptions
 from labelog.server.formats.sheets import Cells, Sheet, plain
+from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]+\}|\[\{[^\[\]]+\}\])")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

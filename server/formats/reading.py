@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from labelog.errors import LabelogError
-from labelog.server.formats import catalog, names
+from labelog.server.formats import column_names, load
 from labelog.server.formats.inputs import SQLITE_MAGIC, Input, explained, open_input
 from labelog.server.formats.mapping import to_records
-from labelog.server.formats.records import Layout, Progress, ReadOptions, Record, Source
+from labelog.server.protocol import catalog
+from labelog.server.protocol.records import Layout, Progress, ReadOptions, Record, Source
 
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _PROGRESS_EVERY = 2048
@@ -27,7 +28,7 @@ def read_source(path: str | Path, options: ReadOptions, progress: Progress | Non
     with explained(path), ExitStack() as stack:
         source = open_input(path, options.encoding, stack)
         layout = Layout(source.name, source.sha256, _format(source, options))
-        sheet = catalog.load(catalog.READERS[layout.format]).read(source, options, layout)
+        sheet = load(catalog.READERS[layout.format]).read(source, options, layout)
         layout.encoding = source.encoding
         if source.encoding and not options.encoding and not source.encoding.startswith("utf"):
             layout.note(f"If {source.encoding} garbles some letters, name another --encoding.")
@@ -78,9 +79,11 @@ def _by_look(source: Input, options: ReadOptions) -> str:
         return "fasttext"
     if "\nnlu:" in "\n" + start:
         return "rasa"
-    known = {*names.TEXT, *names.LABEL, *names.ID}
+    known = {*column_names.TEXT, *column_names.LABEL, *column_names.ID}
     cells = first.translate(str.maketrans(";\t", ",,")).split(",")
     is_short = all(len(cell.split()) <= 3 for cell in cells)
-    has_header = len(cells) > 1 and is_short and any(names.key(cell) in known for cell in cells)
+    has_header = (
+        len(cells) > 1 and is_short and any(column_names.key(cell) in known for cell in cells)
+    )
     named = options.text_column not in (None, "text") or options.label_columns or options.delimiter
     return "csv" if has_header or first == "text" or named or options.kind == "table" else "lines"

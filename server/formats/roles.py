@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats import names
+from labelog.server.formats import column_names
 from labelog.server.formats.cells import as_list
+from labelog.server.formats.column_names import listed
 from labelog.server.formats.numbers import is_numeric
-from labelog.server.formats.records import Kind, ReadOptions
 from labelog.server.formats.sheets import Cells, string
+from labelog.server.protocol.records import Kind, ReadOptions
 
 _SOURCES = {"person", "import", "bulk", "model", ""}
 
@@ -43,17 +44,17 @@ class _Columns:
 
     def pick(self, named: str | None, flag: str, usual: tuple[str, ...] = ()) -> str | None:
         if named is None:
-            return names.find(self.all, usual)
+            return column_names.find(self.all, usual)
         if named in self.all:
             return named
-        if found := names.find(self.all, [names.key(named)]):
+        if found := column_names.find(self.all, [column_names.key(named)]):
             return found
-        if names.key(named) in usual[:1] and (found := names.find(self.all, usual)):
+        if column_names.key(named) in usual[:1] and (found := column_names.find(self.all, usual)):
             return found
         if named.isdecimal() and 0 < int(named) <= len(self.all):
             return self.all[int(named) - 1]
         raise LabelogError(
-            f"{self.name} has no column {named!r}; give {flag} one of {names.listed(self.all)}."
+            f"{self.name} has no column {named!r}; give {flag} one of {listed(self.all)}."
         )
 
     def holds_lists(self, column: str, fits: Callable[[Any], bool]) -> bool:
@@ -71,14 +72,16 @@ class _Columns:
 def assign(name: str, header: list[str], sample: list[Cells], options: ReadOptions) -> Roles:
     columns, roles = _Columns(name, header, sample), Roles()
     _find_answers(roles, columns, options)
-    roles.id = columns.pick(options.id_column, "--id-column", names.ID)
+    roles.id = columns.pick(options.id_column, "--id-column", column_names.ID)
     roles.text = columns.pick(options.text_column, "--text-column") if options.text_column else None
-    roles.dialogue = columns.pick(options.dialogue_column, "--dialogue-column", names.DIALOGUE)
+    roles.dialogue = columns.pick(
+        options.dialogue_column, "--dialogue-column", column_names.DIALOGUE
+    )
     if not options.dialogue_column and roles.dialogue and columns.is_prose(roles.dialogue):
         roles.dialogue = None
     if columns.holds_lists("context", lambda turn: isinstance(turn, str)):
         roles.context = "context"
-    if roles.id is None and (item := names.find(header, names.ITEM)):
+    if roles.id is None and (item := column_names.find(header, column_names.ITEM)):
         values = columns.values(item)
         if (roles.annotator or len(set(values)) == len(sample)) and not columns.is_prose(item):
             roles.id = item
@@ -97,29 +100,33 @@ def _find_answers(roles: Roles, columns: _Columns, options: ReadOptions) -> None
         column
         for column in columns.all
         if "label_source" in columns.all
-        and names.source_column(column) in columns.all
-        and set(columns.values(names.source_column(column))) <= _SOURCES
+        and column_names.source_column(column) in columns.all
+        and set(columns.values(column_names.source_column(column))) <= _SOURCES
     ]
-    named = [columns.pick(name, "--label-column", names.LABEL) for name in options.label_columns]
-    usual = names.find((name for name in columns.all if name != options.text_column), names.LABEL)
+    named = [
+        columns.pick(name, "--label-column", column_names.LABEL) for name in options.label_columns
+    ]
+    usual = column_names.find(
+        (name for name in columns.all if name != options.text_column), column_names.LABEL
+    )
     for column in filter(None, named or exported or [usual]):
         is_usual = column == usual or (column.isdecimal() and len(named) == 1)
         question = "label" if is_usual else column
         roles.questions[question] = column
-        wanted = (names.source_column(column), "label_source")
-        source = names.find(columns.all, map(names.key, wanted))
+        wanted = (column_names.source_column(column), "label_source")
+        source = column_names.find(columns.all, map(column_names.key, wanted))
         if source and _SOURCES & {value.lower() for value in columns.values(source) or [""]}:
             roles.sources[question] = source
     if roles.sources:
         roles.taken |= {"label_source"}
         if "model" in columns.values("label_source"):
-            roles.taken |= {"confidence", *map(names.confidence_column, exported)}
-        roles.taken |= {*exported, *map(names.source_column, exported)}
+            roles.taken |= {"confidence", *map(column_names.confidence_column, exported)}
+        roles.taken |= {*exported, *map(column_names.source_column, exported)}
     if columns.holds_lists("votes", lambda vote: isinstance(vote, dict) and "labels" in vote):
         roles.votes = "votes"
     if roles.questions or options.annotator_column:
         flag = "--annotator-column"
-        roles.annotator = columns.pick(options.annotator_column, flag, names.ANNOTATOR)
+        roles.annotator = columns.pick(options.annotator_column, flag, column_names.ANNOTATOR)
 
 
 def _find_content(roles: Roles, columns: _Columns, options: ReadOptions) -> None:
@@ -138,7 +145,7 @@ def _find_content(roles: Roles, columns: _Columns, options: ReadOptions) -> None
         else:
             raise LabelogError(
                 f"{columns.name} has no text column that stands out among "
-                f"{names.listed(columns.all)}; name one with --text-column, or pass --kind table."
+                f"{listed(columns.all)}; name one with --text-column, or pass --kind table."
             )
     if roles.kind != "text":
         # pandas and R write unnamed row numbers first. In a sorted file they leak the label.
@@ -152,13 +159,15 @@ def _find_content(roles: Roles, columns: _Columns, options: ReadOptions) -> None
 
 def _text_column(rest: list[str], columns: _Columns) -> str | None:
     prose = [column for column in rest if columns.is_prose(column)]
-    if named := names.find(rest, names.TEXT[:1]) or names.find(prose, names.TEXT):
+    if named := column_names.find(rest, column_names.TEXT[:1]) or column_names.find(
+        prose, column_names.TEXT
+    ):
         return named
     if len(prose) > 1:
         raise LabelogError(
-            f"{columns.name} has several columns of text, {names.listed(prose)}; "
+            f"{columns.name} has several columns of text, {listed(prose)}; "
             "choose one with --text-column."
         )
     words = [column for column in rest if not is_numeric(columns.values(column))]
-    likely = [name for name in words if names.suggests_text(name) or len(columns.all) == 1]
+    likely = [name for name in words if column_names.suggests_text(name) or len(columns.all) == 1]
     return next(iter(prose + likely), None)

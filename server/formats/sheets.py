@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from labelog.errors import LabelogError
-from labelog.server.formats import limits
+from labelog.store import limits
 
 T = TypeVar("T")
 Cells = dict[str, Any]

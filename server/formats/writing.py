@@ -2,18 +2,19 @@
 
 import gzip
 import os
-import secrets
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
+from labelog.drafts import drafting
 from labelog.errors import LabelogError
-from labelog.server.formats import catalog
+from labelog.server.formats import load
 from labelog.server.formats.inputs import SQLITE_MAGIC
 from labelog.server.formats.outputs import Export
-from labelog.server.formats.records import Heading, Row, Written
+from labelog.server.protocol import catalog
+from labelog.server.protocol.records import Heading, Row, Written
 
 _BESIDE_A_PROJECT = ("-wal", "-shm", "-journal", "-lock")
 
@@ -29,7 +30,7 @@ def write_rows(
 ) -> Written:
     """Writes to a file, or to standard output for `-`. `exact` switches CSV's formula guard off."""
 
-    def counted() -> Iterator[Row]:
+    def tallied() -> Iterator[Row]:
         for row in rows:
             written.rows += 1
             yield row
@@ -39,8 +40,8 @@ def write_rows(
         written = Written(_format(str(path), format))
         if str(path).lower().endswith(".gz"):
             file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-        writer = catalog.load(catalog.WRITERS[written.format])
-        writer.write(Export(file, heading, counted(), exact, written))
+        writer = load(catalog.WRITERS[written.format])
+        writer.write(Export(file, heading, tallied(), exact, written))
     return written
 
 
@@ -58,27 +59,12 @@ def open_output(path: str | Path, protected: Sequence[Path] = ()) -> Iterator[IO
         else:
             target = Path(os.path.realpath(path))
             _refuse_precious(target, protected)
-            with _replacing(target) as file:
+            with drafting(target, overwrite=True) as draft, draft.open("wb") as file:
                 yield file
     except OSError as error:
         raise LabelogError(
             f"Can't write {path} ({error.strerror or error}); choose another place."
         ) from None
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
-    draft = target.with_name(f".labelog-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _refuse_precious(target: Path, protected: Sequence[Path]) -> None:

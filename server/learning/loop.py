@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.learning.candidates import CANDIDATES, Candidates
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.metrics.scores import Point, Score, decide, score
 from labelog.server.learning.predictor import Predictor
-from labelog.server.learning.scores import Point, Score, decide, score
 from labelog.server.learning.selectors.base import Selector, margins
+from labelog.server.learning.selectors.candidates import CANDIDATES, Candidates
 
 
 class Recorder(Protocol):

@@ -9,6 +9,7 @@ from labelog.errors import LabelogError
 from labelog.server.learning.dataset import SKIPPED, Dataset, Label
 from labelog.server.learning.examples import Indices
 from labelog.server.learning.tags import as_tags
+from labelog.wording import printable
 
 
 class Oracle:
@@ -62,7 +63,7 @@ class Oracle:
         names = dict(zip(self._labels, self.target_names, strict=False))
         guesses = recom if isinstance(recom, list) else [recom]
         guess = ", ".join(str(names.get(label, label)) for label in guesses if label is not None)
-        print(f"\n{printable(x)}\nguess: {printable(guess) or 'none'}")
+        print(f"\n{printable(str(x))}\nguess: {printable(guess) or 'none'}")
 
     def validate_answer(self, answer: Any) -> bool:
         return answer == "" or self._parse(str(answer)) is not None
@@ -112,8 +113,3 @@ class SimulatedOracle(Oracle):
                 "The oracle has no label for some of these rows: extend its `labels`."
             )
         return [self.labels[position] for position in positions]
-
-
-def printable(value: Any) -> str:
-    """Text in which no control character can drive the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in str(value))

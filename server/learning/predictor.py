@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.rows import count_rows
-from labelog.server.learning.scores import decide
 
 
 class Model(Protocol):

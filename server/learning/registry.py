@@ -17,25 +17,25 @@ from labelog.errors import LabelogError, how_to_add
 
 _HERE = "labelog.server.learning"
 MODELS = {
-    "default": f"{_HERE}.default_model:DefaultModel",
-    "logistic": f"{_HERE}.models:logistic",
-    "bayes": f"{_HERE}.models:bayes",
-    "svm": f"{_HERE}.models:svm",
-    "forest": f"{_HERE}.models:forest",
-    "word-average": f"{_HERE}.neural:WordAverage",
-    "convolution": f"{_HERE}.neural:Convolution",
-    "lstm": f"{_HERE}.neural:LSTM",
-    "gru": f"{_HERE}.neural:GRU",
-    "rnn": f"{_HERE}.neural:RNN",
-    "network": f"{_HERE}.neural.estimator:SentenceNetwork",
+    "default": f"{_HERE}.models.default.model:DefaultModel",
+    "logistic": f"{_HERE}.models.classic:logistic",
+    "bayes": f"{_HERE}.models.classic:bayes",
+    "svm": f"{_HERE}.models.classic:svm",
+    "forest": f"{_HERE}.models.classic:forest",
+    "word-average": f"{_HERE}.models.neural:WordAverage",
+    "convolution": f"{_HERE}.models.neural:Convolution",
+    "lstm": f"{_HERE}.models.neural:LSTM",
+    "gru": f"{_HERE}.models.neural:GRU",
+    "rnn": f"{_HERE}.models.neural:RNN",
+    "network": f"{_HERE}.models.neural.estimator:SentenceNetwork",
 }
 SELECTORS = {
-    "default": f"{_HERE}.default_selector:DefaultSelector",
-    "uncertainty": f"{_HERE}.selectors.classic:UncertaintySelector",
-    "certainty": f"{_HERE}.selectors.classic:CertaintySelector",
-    "margin": f"{_HERE}.selectors.classic:MinDiffSelector",
-    "entropy": f"{_HERE}.selectors.classic:EntropySelector",
-    "random": f"{_HERE}.selectors.classic:RandomSelector",
+    "default": f"{_HERE}.selectors.default:DefaultSelector",
+    "uncertainty": f"{_HERE}.selectors.ranking:UncertaintySelector",
+    "certainty": f"{_HERE}.selectors.ranking:CertaintySelector",
+    "margin": f"{_HERE}.selectors.ranking:MinDiffSelector",
+    "entropy": f"{_HERE}.selectors.ranking:EntropySelector",
+    "random": f"{_HERE}.selectors.ranking:RandomSelector",
     "committee": f"{_HERE}.selectors.committee:CommitteeSelector",
     "coverage": f"{_HERE}.selectors.coverage:CoverageSelector",
     "adaptive": f"{_HERE}.selectors.adaptive:AdaptiveSelector",
@@ -173,7 +173,7 @@ def _find(kind: str, name: str) -> Any:
             f"There is no {kind} {name!r}: choose among {', '.join(_paths(kind))}, "
             "or give module:name of your own."
         )
-    if path.startswith(f"{_HERE}.neural") and find_spec("torch") is None:
+    if path.startswith(f"{_HERE}.models.neural") and find_spec("torch") is None:
         raise MissingPartError(f"The {kind} {name!r} needs torch: {how_to_add('neural')}.")
     try:
         return pkgutil.resolve_name(path)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from labelog.errors import LabelogError
-from labelog.server.learning.default_model import DefaultModel
-from labelog.server.learning.neural import SentenceNetwork
+from labelog.server.learning.models.default.model import DefaultModel
+from labelog.server.learning.models.neural import SentenceNetwork
 from labelog.server.learning.registry import describe_model
-from labelog.server.model_file.classic import ClassicModel, classic_arrays
+from labelog.server.model_file.classic_arrays import ClassicModel, classic_arrays
 
 CLASSIC = ("logistic", "bayes", "svm", "forest")
 

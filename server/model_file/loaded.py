@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.formats.records import Given
 from labelog.server.learning.encoders import KINDS, Content, Encoder, Progress, load_encoder
 from labelog.server.learning.examples import Examples, Floats
-from labelog.server.learning.masking import load_masker
-from labelog.server.learning.scores import decide
+from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.tags import plain
+from labelog.server.learning.text.masking import load_masker
 from labelog.server.model_file import container
-from labelog.server.model_file.card import describe_card
 from labelog.server.model_file.families import FAMILIES
+from labelog.server.model_file.model_card import describe_card
+from labelog.server.protocol.records import Given
 
 BATCH = 512
 DECIMALS = 6

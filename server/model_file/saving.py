@@ -9,8 +9,8 @@ import numpy as np
 from labelog.errors import LabelogError
 from labelog.server.formats.writing import open_output
 from labelog.server.learning.examples import Floats
-from labelog.server.learning.features import texts_and_vectors
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.registry import describe_model
 from labelog.server.model_file import container
 from labelog.server.model_file.families import FAMILIES, family_of

@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats.names import listed
+from labelog.server.formats.column_names import listed
 from labelog.server.formats.reading import read_source
-from labelog.server.formats.records import (
+from labelog.server.formats.writing import write_rows
+from labelog.server.learning.encoders import Content
+from labelog.server.learning.encoders.table import columns_used
+from labelog.server.learning.workers import ordered_map
+from labelog.server.model_file.loaded import BATCH, LoadedModel
+from labelog.server.protocol.records import (
     Heading,
     Progress,
     ReadOptions,
@@ -20,11 +25,6 @@ from labelog.server.formats.records import (
     Source,
     Written,
 )
-from labelog.server.formats.writing import write_rows
-from labelog.server.learning.encoders import Content
-from labelog.server.learning.encoders.table import columns_used
-from labelog.server.learning.workers import ordered_map
-from labelog.server.model_file.loaded import BATCH, LoadedModel
 
 BATCH_BYTES = 4 * 1024**2
 

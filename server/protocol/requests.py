@@ -6,8 +6,8 @@ A `question` may be left out in a project that has only one.
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
-from labelog.server.formats.records import Layout, Record
 from labelog.server.protocol import replies
+from labelog.server.protocol.records import Layout, Record
 from labelog.server.protocol.replies import Entry, Matches, Outcome, Role, Turn
 
 Reply = TypeVar("Reply")

@@ -1,23 +1,18 @@
 """A take-away model behind HTTP, with no project."""
 
 import hmac
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from labelog.errors import LabelogError
+from labelog.server.model_file import LoadedModel
+from labelog.server.model_file.predictions import predictions
 from labelog.server.protocol import requests
-from labelog.server.protocol.replies import Prediction, Role
-
-if TYPE_CHECKING:
-    from labelog.server.model_file import LoadedModel
-
-MOST_TEXTS = 10_000
+from labelog.server.protocol.replies import Role
 
 
 class ModelService:
     routes = (requests.Predict, requests.Release)  # A client says hello and goodbye with the last.
 
-    def __init__(self, model: "LoadedModel", token: str) -> None:
+    def __init__(self, model: LoadedModel, token: str) -> None:
         self._model, self._token = model, token
 
     def identify(self, token: str) -> tuple[str, Role] | None:
@@ -28,14 +23,3 @@ class ModelService:
         if isinstance(request, requests.Predict):
             return predictions(self._model, request.texts)
         return None
-
-
-def predictions(model: "LoadedModel", texts: Sequence[str]) -> tuple[dict[str, Prediction], ...]:
-    if model.kind == "image":  # It would take the texts for paths on the server.
-        raise LabelogError("Images can't be sent to a server: use `labelog predict` on them.")
-    if len(texts) > MOST_TEXTS:
-        raise LabelogError(f"A request may have {MOST_TEXTS:,} texts: send them in parts.")
-    return tuple(
-        {name: Prediction(given.labels, given.confidence or 0.0) for name, given in each.items()}
-        for each in model.answer(list(texts))
-    )

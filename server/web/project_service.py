@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import StreamingResponse
 
-from labelog.server.commands import handle
+from labelog.server.handlers.dispatching import handle
+from labelog.server.handlers.service import Call, Service
 from labelog.server.protocol import MSGPACK, requests
 from labelog.server.protocol.replies import Role
-from labelog.server.service import Call, Service
 from labelog.server.web import wire
-from labelog.server.web.app import authenticate, wants_msgpack
+from labelog.server.web.routes import authenticate, wants_msgpack
 
 _PUSH_SPACING = 0.1
 _HEARTBEAT = 10.0

@@ -16,12 +16,11 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from labelog.errors import LabelogError
-from labelog.server import owner
-from labelog.server.service import Service
-from labelog.server.training.messages import TrainerOptions
-from labelog.server.web.app import make_app
-from labelog.server.web.model_service import ModelService
+from labelog.server.handlers import owner
+from labelog.server.handlers.service import Service
+from labelog.server.trainer.messages import TrainerOptions
 from labelog.server.web.project_service import ProjectService
+from labelog.server.web.routes import make_app
 
 Ready = Callable[[str, str], None]
 """Takes the URL and the token."""
@@ -72,6 +71,7 @@ def serve_project(
 
 def serve_model(path: Path, endpoint: Endpoint, ready: Ready) -> None:
     from labelog.server.model_file import load_model
+    from labelog.server.web.model_service import ModelService
 
     _check(endpoint)
     token = owner.project_secret(str(path.resolve())).hex()[:40]

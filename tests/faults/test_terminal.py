@@ -14,7 +14,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from labelog.server import owner
+from labelog.server.handlers import owner
 
 
 class Terminal:

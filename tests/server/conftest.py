@@ -3,9 +3,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from labelog.server.commands import handle
+from labelog.server.handlers.dispatching import handle
+from labelog.server.handlers.service import Call, Service
 from labelog.server.protocol import requests
-from labelog.server.service import Call, Service
 
 
 class Desk:

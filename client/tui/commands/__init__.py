@@ -1,13 +1,21 @@
 """The slash commands. Each is a function whose docstring explains it in the menu and in /help."""
 
-from labelog.client.tui.commands import answers, audit, files, general, labels, learning, team
+from labelog.client.tui.commands import (
+    auditing,
+    files,
+    general,
+    label_editing,
+    learning,
+    people,
+    revisiting,
+)
 
 TOPICS = {
-    "Answers": answers.TOPIC,
-    "Labels": labels.TOPIC,
+    "Answers": revisiting.TOPIC,
+    "Labels": label_editing.TOPIC,
     "The model": learning.TOPIC,
     "Files": files.TOPIC,
-    "Audit": audit.TOPIC,
-    "Team": team.TOPIC,
+    "Audit": auditing.TOPIC,
+    "Team": people.TOPIC,
     "General": general.TOPIC,
 }

@@ -1,15 +1,14 @@
 """Saving what the server sends as a file on this machine."""
 
 import os
-import secrets
 from pathlib import Path
 
 from labelog.client.tui.commands.command import Topic, whole_number
 from labelog.client.tui.link import in_thread
 from labelog.client.tui.session import Session
+from labelog.drafts import drafting
 from labelog.errors import LabelogError
-from labelog.server.formats import catalog
-from labelog.server.protocol import requests
+from labelog.server.protocol import catalog, requests
 
 TOPIC = Topic()
 
@@ -64,18 +63,9 @@ def _free_name(session: Session, ending: str) -> Path:
 
 def save_new(path: Path, content: bytes) -> None:
     """The file appears whole, and never in place of another."""
-    partial = path.with_name(f".labelog-{secrets.token_hex(6)}.partial")
     try:
-        with partial.open("xb") as file:
-            try:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                path.touch(exist_ok=False)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+        with drafting(path, overwrite=False) as draft:
+            draft.write_bytes(content)
     except OSError as error:
         raise LabelogError(
             f"{path} can't be written ({error.strerror}): choose another."

@@ -4,9 +4,9 @@ from rich.text import Text
 
 from labelog.client.tui import commands
 from labelog.client.tui.commands.command import Topic
-from labelog.client.tui.modes.base import Page
+from labelog.client.tui.modes.mode import Page
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import ACCENT, STRONG, fit, line, wrap
+from labelog.client.tui.typesetting import ACCENT, STRONG, fit, line, wrap
 
 TOPIC = Topic()
 KEYS = {

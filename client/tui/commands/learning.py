@@ -1,11 +1,11 @@
 """Looking at the model, teaching it words, and choosing its parts."""
 
 from labelog.client.tui.commands.command import Topic, label_names
-from labelog.client.tui.modes.base import Page
-from labelog.client.tui.modes.words import WordMode, in_turn
+from labelog.client.tui.modes.mode import Page
+from labelog.client.tui.modes.word_labeling import WordMode, in_turn
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import answer_words
-from labelog.client.tui.views.scores import draw_confusions, draw_scores
+from labelog.client.tui.typesetting import answer_words
+from labelog.client.tui.views.score_tables import draw_confusions, draw_scores
 from labelog.server.protocol import requests
 
 TOPIC = Topic()

@@ -9,9 +9,9 @@ from labelog.client.tui.commands import TOPICS
 from labelog.client.tui.commands.command import Command, quoted
 from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.base import POINTER, Hint
+from labelog.client.tui.modes.mode import POINTER, Hint
 from labelog.client.tui.session import Session
-from labelog.client.tui.text import ACCENT, MUTED, STRONG, fit, line, wrap
+from labelog.client.tui.typesetting import ACCENT, MUTED, STRONG, fit, line, wrap
 
 ROWS = 7
 COMMANDS = {command.name: command for topic in TOPICS.values() for command in topic.commands}

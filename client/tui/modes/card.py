@@ -8,9 +8,9 @@ from rich.text import Text
 
 from labelog.client.tui.cursor import STEPS
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.base import Hint, Mode
+from labelog.client.tui.modes.mode import Hint, Mode
 from labelog.client.tui.modes.picker import LabelPicker
-from labelog.client.tui.text import ACCENT, MUTED, NOTICE, dotted, fit, line, wrap
+from labelog.client.tui.typesetting import ACCENT, MUTED, NOTICE, dotted, fit, line, wrap
 from labelog.client.tui.views.item import ItemView
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from labelog.client.tui.modes.base import Hint, Mode
-from labelog.client.tui.text import MUTED, NOTICE, STRONG, line, wrap
-from labelog.client.tui.views.entries import match_row
+from labelog.client.tui.modes.mode import Hint, Mode
+from labelog.client.tui.typesetting import MUTED, NOTICE, STRONG, line, wrap
+from labelog.client.tui.views.conversation import match_row
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Outcome
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.base import Hint, Mode
-from labelog.client.tui.text import (
+from labelog.client.tui.modes.mode import Hint, Mode
+from labelog.client.tui.transcript import Transcript
+from labelog.client.tui.typesetting import (
     GOOD,
     MUTED,
     NOTICE,
@@ -20,7 +21,6 @@ from labelog.client.tui.text import (
     table,
     wrap,
 )
-from labelog.client.tui.transcript import Transcript
 from labelog.server.protocol.replies import Chart, Moment, Overview
 from labelog.server.protocol.requests import GetMoment
 

@@ -4,8 +4,8 @@ from rich.text import Text
 
 from labelog.client.tui.choices import Choice, choices_for, find
 from labelog.client.tui.cursor import Cursor
-from labelog.client.tui.modes.base import POINTER
-from labelog.client.tui.text import ACCENT, GOOD, MUTED, STRONG, bar, fit, fit_name, line
+from labelog.client.tui.modes.mode import POINTER
+from labelog.client.tui.typesetting import ACCENT, GOOD, MUTED, STRONG, bar, fit, fit_name, line
 from labelog.server.protocol.replies import Card, QuestionView
 
 

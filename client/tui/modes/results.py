@@ -8,10 +8,10 @@ from rich.text import Text
 
 from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.base import POINTER, Hint, Mode
+from labelog.client.tui.modes.mode import POINTER, Hint, Mode
 from labelog.client.tui.modes.review import ChosenCard
-from labelog.client.tui.text import ACCENT, EDGE, MUTED, line, spread, wrap
-from labelog.client.tui.views.entries import match_row, snippet
+from labelog.client.tui.typesetting import ACCENT, EDGE, MUTED, line, spread, wrap
+from labelog.client.tui.views.conversation import match_row, snippet
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Match
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from labelog.client.tui.modes.base import Hint
 from labelog.client.tui.modes.card import CardMode
-from labelog.client.tui.text import counted
+from labelog.client.tui.modes.mode import Hint
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Card, Match
+from labelog.wording import counted
 
 if TYPE_CHECKING:
     from labelog.client.tui.session import Session

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from labelog.client.tui.modes.base import Hint, Mode
-from labelog.client.tui.text import ACCENT, GOOD, MUTED, STRONG, counted, line, wrap
+from labelog.client.tui.modes.mode import Hint, Mode
+from labelog.client.tui.typesetting import ACCENT, GOOD, MUTED, STRONG, line, wrap
 from labelog.client.tui.views.item import ItemView
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Card
+from labelog.wording import counted
 
 if TYPE_CHECKING:
     from labelog.client.tui.session import Session

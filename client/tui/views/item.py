@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 from rich.text import Text
 
-from labelog.client.tui.text import ACCENT, BAD, EDGE, MUTED, dotted, fit, line, table, wrap
+from labelog.client.tui.typesetting import ACCENT, BAD, EDGE, MUTED, dotted, fit, line, table, wrap
 from labelog.server.protocol.replies import Card
 
 LARGEST_IMAGE = (64, 40)

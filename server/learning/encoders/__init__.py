@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.errors import LabelogError
-from labelog.server.learning.phrases import phrases_to_encode
+from labelog.server.learning.text.phrases import phrases_to_encode
 
 __all__ = [
     "Content",

@@ -13,9 +13,9 @@ import numpy as np
 
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.registry import make_selector
-from labelog.server.learning.scores import decide
 from labelog.server.learning.selectors.base import Selector
 
 ARMS = ("margin", "coverage", "entropy", "random")

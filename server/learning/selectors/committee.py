@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Indices
-from labelog.server.learning.models import logistic
+from labelog.server.learning.models.classic import logistic
 from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.selectors.base import Selector, top
 

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from labelog.server.learning.dataset import UNLABELED
 from labelog.server.learning.examples import Indices
-from labelog.server.learning.features import ItemFeatures
+from labelog.server.learning.models.features import ItemFeatures
 from labelog.server.learning.rows import count_rows, take
 from labelog.server.learning.selectors.base import Selector
 

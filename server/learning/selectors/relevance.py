@@ -15,8 +15,8 @@ from sklearn.svm import LinearSVC
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Flags, Floats, Indices
-from labelog.server.learning.features import texts_and_vectors
-from labelog.server.learning.kernel.terms import UNSPACED, RecentRows
+from labelog.server.learning.models.default.terms import UNSPACED, RecentRows
+from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from labelog.client.tui.news import News
-from labelog.client.tui.text import fit_name, line, spread, table, wrap
 from labelog.client.tui.transcript import KEPT, Transcript
-from labelog.client.tui.views.entries import snippet
+from labelog.client.tui.typesetting import fit_name, line, spread, table, wrap
+from labelog.client.tui.views.conversation import snippet
 from labelog.client.tui.views.item import ItemView, draw_image
-from labelog.client.tui.views.scores import draw_confusions
+from labelog.client.tui.views.score_tables import draw_confusions
 from labelog.server.protocol import replies
 from labelog.server.protocol.replies import Card, ClassScore, Confusion, Entry, Estimate, Score
 

@@ -2,7 +2,7 @@ import pytest
 
 from labelog.errors import LabelogError
 from labelog.server.formats.reading import read_source
-from labelog.server.formats.records import ReadOptions
+from labelog.server.protocol.records import ReadOptions
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from labelog.server.formats.reading import read_source
-from labelog.server.formats.records import ReadOptions
+from labelog.server.protocol.records import ReadOptions
 
 HEADER = ["id", "text", "label"]
 ROWS = [

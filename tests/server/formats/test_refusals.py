@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from labelog.errors import LabelogError
-from labelog.server.formats import catalog, limits
+from labelog.server.protocol import catalog
+from labelog.store import limits
 
 
 def zipped(name, content):

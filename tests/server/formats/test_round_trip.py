@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from labelog.server.formats.records import Given, Heading, Row, Vote
 from labelog.server.formats.writing import write_rows
+from labelog.server.protocol.records import Given, Heading, Row, Vote
 
 FULL = ["jsonl", "json", "csv", "tsv", "excel", "parquet", "label-studio"]
 TRICKY = ["NA", "null", "007", "7", "1.0", "=1+1", "'=x", "-", "a|b", "[]", '["a"]', "<r>a</r>"]

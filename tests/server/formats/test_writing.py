@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from labelog.errors import LabelogError
-from labelog.server.formats.catalog import WRITERS
-from labelog.server.formats.records import Given, Heading, Row
 from labelog.server.formats.writing import write_rows
+from labelog.server.protocol.catalog import WRITERS
+from labelog.server.protocol.records import Given, Heading, Row
 
 HEADING = Heading(("label",))
 

@@ -10,16 +10,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
+from labelog.server.api.recorder import record
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.oracles import SimulatedOracle
-from labelog.server.learning.selectors.classic import (
+from labelog.server.learning.selectors.ranking import (
     CertaintySelector,
     MinDiffSelector,
     RandomSelector,
 )
-from labelog.server.recorder import record
 
 X, Y = load_digits(return_X_y=True)
 X = X / 16

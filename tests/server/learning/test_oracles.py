@@ -6,7 +6,7 @@ from labelog.errors import LabelogError
 from labelog.server.learning.dataset import SKIPPED, Dataset
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.oracles import ConsoleOracle, Oracle, SimulatedOracle
-from labelog.server.learning.selectors.classic import RandomSelector
+from labelog.server.learning.selectors.ranking import RandomSelector
 
 
 def learner_with(oracle, labels, kind=Dataset):

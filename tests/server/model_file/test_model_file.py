@@ -18,8 +18,8 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
 from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
-from labelog.server.learning.masking import choose_masking
 from labelog.server.learning.registry import make_model
+from labelog.server.learning.text.masking import choose_masking
 from labelog.server.model_file import container, load_model, save_model
 
 CLASSIC = ["logistic", "bayes", "svm", "forest"]

@@ -1,0 +1,95 @@
+"""Arguments and steps that several commands share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from labelog.client.cli.output import labels_text, say, show_table
+from labelog.client.cli.progress import progress_bar
+from labelog.wording import shortened
+
+if TYPE_CHECKING:
+    from labelog.server.protocol.replies import Match
+    from labelog.store.reader import Reader
+
+Decorator = Callable[[Any], Any]
+FILE = click.Path(path_type=Path)
+
+project_argument = click.argument("project", type=FILE)
+target_argument = click.argument("target", metavar="PROJECT|URL", type=click.Path())
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+question_option = click.option("--question", metavar="NAME", help="Which, if there are several.")
+limit_option = click.option(
+    "--limit", type=click.IntRange(0), default=20, show_default=True, help="The most to list."
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do it without asking.")
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Encode on this Dask scheduler's workers."
+)
+own_model_option = click.option(
+    "--model", metavar="MODULE:NAME", help="Lets labelog import the project's own model."
+)
+fold_option = click.option(
+    "--fold-under",
+    type=click.FloatRange(0, 1, max_open=True),
+    metavar="SHARE",
+    help="In a label tree, fold rarer labels into their parent.",
+)
+
+
+def options(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+part_options = options(
+    click.option("--selector", metavar="NAME", help="What picks the next item, or MODULE:NAME."),
+    click.option("--model", metavar="NAME", help="What learns, or MODULE:NAME."),
+    click.option("--encoder", metavar="NAME|none", help="A hub name or a folder."),
+)
+
+
+def allow(*typed: str | None) -> tuple[str, ...]:
+    """Lets this process import the parts that the user named, and gives their names."""
+    from labelog.server.learning import registry
+
+    names = tuple(name for name in typed if name)
+    for name in names:
+        registry.allow(name)
+    return names
+
+
+@contextmanager
+def reading(project: Path) -> Iterator["Reader"]:
+    from labelog.store.reader import Reader
+
+    with Reader(project) as reader:
+        if warning := reader.parted():
+            say(f"Warning: {warning}")
+        yield reader
+
+
+def show_matches(matches: Sequence["Match"]) -> None:
+    show_table((x.item_id, labels_text(x.labels), shortened(x.text), x.detail) for x in matches)
+
+
+def after_preview(target: str, request: Any, yes: bool) -> None:
+    """Shows what a request would do, and does it if the user agrees."""
+    from labelog.client.cli.local_server import sender
+
+    with sender(target) as send, progress_bar("Looking"):
+        preview = send(request)
+    show_matches(preview.sample)
+    say(preview.message)
+    if preview.count and (yes or click.confirm("Go ahead?", abort=True, err=True)):
+        with sender(target) as send, progress_bar("Working"):
+            done = send(replace(request, preview=False))
+        say(done.message)

@@ -1,0 +1,206 @@
+"""Commands that move data: init, add, status, export and backup."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from labelog.client.cli import common
+from labelog.client.cli.common import FILE, project_argument
+from labelog.client.cli.output import say, show, show_json, show_table
+from labelog.client.cli.progress import progress_bar
+from labelog.client.cli.read_options import read_options
+from labelog.errors import LabelogError
+from labelog.server.protocol import is_url
+from labelog.server.protocol.catalog import WRITERS
+from labelog.server.protocol.records import ReadOptions
+
+_files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+_dry_run = click.option("--dry-run", is_flag=True, help="Only print the summary.")
+
+answer_options = common.options(
+    click.option(
+        "--ignore-labels/--import-labels",
+        default=None,
+        help="Take only the set of labels from the label column, or its answers too.",
+    ),
+    click.option(
+        "--random-sample",
+        is_flag=True,
+        help="The labeled rows were drawn at random: score on some.",
+    ),
+)
+project_options = common.options(
+    click.option("--labels", metavar="A,B,C", help="The labels."),
+    click.option("--labels-file", type=FILE, help="A label a line; after a tab, its description."),
+    click.option("--questions", type=FILE, help="A TOML file that describes the questions."),
+    common.part_options,
+    click.option("--mask", metavar="patterns|names", help="Hide entities from the model."),
+    click.option(
+        "--test-share",
+        type=click.FloatRange(0, 0.5),
+        help="The share of cards that measure the model.  [default: 0.1]",
+    ),
+    click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="For every random choice."),
+    answer_options,
+    read_options,
+)
+
+
+def create_from_flags(
+    project: Path, files: tuple[str, ...], dry_run: bool, options: ReadOptions, **flags: Any
+) -> tuple[str, ...]:
+    from labelog.client.cli import sources
+    from labelog.server.transfer.creating import Setup
+    from labelog.server.transfer.plan import ImportPlan
+
+    common.allow(flags["model"], flags["selector"])
+    questions = sources.question_plans(*map(flags.pop, ("labels", "labels_file", "questions")))
+    plan = ImportPlan(
+        bool(flags.pop("ignore_labels")), flags.pop("random_sample"), dry_run, questions
+    )
+    setup = Setup(**{name: value for name, value in flags.items() if value is not None})
+    return sources.create(project, files, options, plan, setup).lines
+
+
+@click.command()
+@project_argument
+@_files
+@_dry_run
+@project_options
+def init(project: Path, files: tuple[str, ...], dry_run: bool, **flags: Any) -> None:
+    """Create a project from files, folders, or - for standard input.
+
+    \b
+    Example:
+      labelog init support.labelog messages.csv --labels billing,shipping,other
+    """
+    say(*create_from_flags(project, files, dry_run, **flags))
+
+
+@click.command()
+@common.target_argument
+@_files
+@_dry_run
+@answer_options
+@read_options
+def add(
+    target: str,
+    files: tuple[str, ...],
+    dry_run: bool,
+    ignore_labels: bool | None,
+    random_sample: bool,
+    options: ReadOptions,
+) -> None:
+    """Add items or answers to a project, also while people label.
+
+    A file that the project has read before is read the same way again, and only what is new in it
+    is added.
+
+    \b
+    Example:
+      labelog add support.labelog more.csv
+    """
+    from labelog.client.cli import sources
+    from labelog.server.transfer.plan import ImportPlan
+
+    earlier = [None] if is_url(target) else sources.earlier_readings(Path(target), files)
+    ways = [sources.as_before(each, options, ignore_labels) for each in earlier]
+    if ways.count(ways[0]) < len(ways):
+        raise LabelogError("Those files need different options: add them one at a time.")
+    options, ignore_labels = ways[0]
+    plan = ImportPlan(ignore_labels, random_sample, dry_run)
+    say(*sources.add(target, files, options, plan).lines)
+
+
+@click.command()
+@project_argument
+@common.json_option
+def status(project: Path, as_json: bool) -> None:
+    """Show counts, scores and the log's head hash.
+
+    \b
+    Example:
+      labelog status support.labelog
+    """
+    from labelog.server.api.project import status as status_of
+
+    with common.reading(project) as reader:
+        facts = status_of(reader.state())
+    if as_json:
+        show_json(facts)
+        return
+    counts = "{items:,} items · {labeled:,} labeled · {skipped:,} skipped · {unlabeled:,} left"
+    extras = "".join(f" · {facts[key]:,} {key}" for key in ("disputed", "redacted") if facts[key])
+    encoder = "{encoder} ({encoded:,} encoded)" if facts["encoder"] else "none"
+    show(
+        counts.format(**facts) + extras,
+        f"model {{model}} · selector {{selector}} · encoder {encoder}".format(**facts),
+        "iteration {iteration:,} · {events:,} events · head {head}".format(**facts),
+    )
+    for name, question in facts["questions"].items():
+        scores = " · ".join(
+            f"{measure} {each['value']:.2f}"
+            + (f" ({each['low']:.2f} to {each['high']:.2f})" if each["low"] < each["high"] else "")
+            for measure, each in question["scores"].items()
+        )
+        waiting = "no score yet" if question["test_items"] >= 30 else "too few test items yet"
+        show("", f"{name}: {scores or waiting} · test items: {question['test_items']:,}")
+        show_table(("", label, f"{count:,}") for label, count in question["labels"].items())
+
+
+@click.command()
+@project_argument
+@click.argument("out", type=click.Path(path_type=Path, allow_dash=True))
+@click.option(
+    "--format", metavar="NAME", help=f"One of {', '.join(WRITERS)}; else by OUT's suffix."
+)
+@click.option("--iteration", type=int, help="As it was at this iteration.")
+@click.option("--all", is_flag=True, help="The items with no answer too.")
+@click.option("--votes", is_flag=True, help="Every person's answer too.")
+@click.option(
+    "--fill",
+    type=click.FloatRange(0, 1),
+    metavar="CONFIDENCE",
+    help="Give the rest the model's label where it is this sure, marked as the model's.",
+)
+@common.fold_option
+@click.option(
+    "--exact", is_flag=True, help="In CSV, leave text that looks like a formula as it is."
+)
+@common.own_model_option
+def export(project: Path, out: Path, model: str | None, **plan: Any) -> None:
+    """Write the labeled items to a file, or - for standard output.
+
+    \b
+    Example:
+      labelog export support.labelog labeled.csv
+    """
+    from labelog.server.transfer.exporting import ExportPlan, export_project
+    from labelog.wording import counted
+
+    common.allow(model)
+    with common.reading(project) as reader, progress_bar("Exporting") as progress:
+        written = export_project(reader, out, ExportPlan(**plan), progress)
+    say(f"Wrote {counted(written.rows, 'row')} as {written.format}.", *written.notes)
+    if written.guarded:
+        guarded = counted(written.guarded, "cell")
+        say(f"Guarded {guarded} with a ', so that no spreadsheet runs them; --exact does not.")
+
+
+@click.command()
+@project_argument
+@click.argument("out", type=FILE)
+def backup(project: Path, out: Path) -> None:
+    """Make a consistent copy of a project, also while people label.
+
+    \b
+    Example:
+      labelog backup support.labelog monday.labelog
+    """
+    from labelog.store import copying
+    from labelog.store.reader import Reader
+
+    with Reader(project) as reader, progress_bar("Copying"):
+        copying.backup(reader, out)
+    say(f"Copied {project} to {out}.")

@@ -1,0 +1,100 @@
+"""How the project stands: progress, the score, the chart and the counts per label."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from labelog.client.tui.typesetting import (
+    MUTED,
+    STRONG,
+    bar,
+    dotted,
+    fit,
+    fit_name,
+    line,
+    spread,
+    wrap,
+)
+from labelog.client.tui.views import score_tables
+from labelog.server.protocol.replies import Activity, Chart, Progress, QuestionView
+from labelog.wording import counted
+
+
+def progress_words(progress: Progress) -> Text:
+    def count(number: int, words: str) -> Text:
+        return line(f"{number:,}", (f" {words}", MUTED))
+
+    disputed = f" ({progress.disputed:,} disputed)" if progress.disputed else ""
+    return dotted(
+        count(progress.labeled, "labeled"),
+        count(progress.skipped, "skipped") if progress.skipped else "",
+        count(progress.unlabeled, f"left{disputed}"),
+    )
+
+
+def activity_words(activity: Activity) -> Text:
+    if not (activity.doing and activity.whole):
+        return line((activity.doing, MUTED))
+    share = activity.done / activity.whole
+    return line((f"{activity.doing} ", MUTED), bar(share, 10, track="·"), (f" {share:.0%}", MUTED))
+
+
+def draw_sidebar(
+    questions: Sequence[QuestionView], name: str, chart: Chart | None, width: int, height: int
+) -> list[Text]:
+    width -= 2
+    # Early in its history, a project does not have the question yet.
+    question = next((one for one in questions if one.name == name), QuestionView(name, ()))
+    lines = [line((question.name, f"{STRONG} underline"))] if len(questions) > 1 else []
+    lines += _score(question, width)
+    spare = height - len(lines) - 5 - min(len(question.labels), 9)
+    lines += [line(), *_chart(chart, width, min(max(spare, 6), 12)), line()]
+    lines += _counts(question, width, height - len(lines))
+    lines += [line()] * (height - len(lines))
+    return [line(("│ ", MUTED), fit(text, width)) for text in lines[:height]]
+
+
+def _score(question: QuestionView, width: int) -> list[Text]:
+    score = question.score
+    test_items = counted(score.test_items if score else 0, "test item")
+    best = score_tables.headline(score)
+    if best is None:
+        return [line(score_tables.TOO_FEW), line((f"{test_items} so far", MUTED))]
+    figure = spread(best[0], score_tables.interval(best[1], STRONG), width)
+    return [figure, line((f"on {test_items}", MUTED))]
+
+
+def _chart(chart: Chart | None, width: int, height: int) -> list[Text]:
+    if chart is None:
+        return [line()] * height
+    if not (curve := score_tables.draw_chart(chart, width, height)):
+        return wrap(("A chart appears here after a few answers.", MUTED), width)
+    if chart.measure == score_tables.FIRST_GUESS:
+        return [
+            spread(score_tables.chart_title(chart), f"{chart.points[-1].value:.2f}", width),
+            *curve,
+        ]
+    return [*curve, *(wrap((chart.outlook, MUTED), width) if chart.outlook else [])]
+
+
+def _counts(question: QuestionView, width: int, height: int) -> list[Text]:
+    ranked = sorted(question.labels, key=lambda label: -label.count)
+    shown = ranked
+    if len(ranked) > height:
+        shown = [label for label in ranked[: max(height - 1, 0)] if label.count]
+    most = max((label.count for label in shown), default=0)
+    digits, bar_width = len(f"{most:,}"), width // 6
+    lines = [
+        line(
+            fit_name((label.name, "" if label.count else MUTED), width - bar_width - digits - 2),
+            " ",
+            bar(label.count / max(most, 1), bar_width),
+            (f" {label.count:>{digits},}", MUTED),
+        )
+        for label in shown
+    ]
+    if len(shown) < len(ranked):
+        unseen = sum(not label.count for label in ranked)
+        rest = f"{counted(unseen, 'label')} not seen yet"
+        lines.append(line((rest if unseen else f"and {len(ranked) - len(shown)} more", MUTED)))
+    return lines

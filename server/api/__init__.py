@@ -1,0 +1,1 @@
+"""What a program, or the command line, does to a project file."""

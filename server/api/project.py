@@ -1,0 +1,90 @@
+"""`labelog.open`: a project file from Python, for reading."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+from labelog.server.audit.blame import history
+from labelog.server.protocol.replies import Entry
+from labelog.server.views.entries import encoder_name
+from labelog.server.views.moments import state_at
+from labelog.server.views.overview import recorded_score
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+if TYPE_CHECKING:
+    from labelog.server.audit.replay import Past
+
+
+class Project:
+    """It never writes, and may be open while a server has the file."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._reader = Reader(path)
+        if warning := self._reader.parted():
+            warnings.warn(warning, stacklevel=2)
+
+    def at(
+        self,
+        iteration: int | None = None,
+        *,
+        event: int | None = None,
+        time: str | None = None,
+        question: str | None = None,
+        model: Any = None,
+        X: Any = None,
+    ) -> "Past":
+        """The masks at an iteration, an event or a time, or else now. An iteration has a model."""
+        from labelog.server.audit.replay import Past
+
+        state, retrain = state_at(self._reader, iteration, event, time)
+        return Past(self._reader, state, state.question(question), retrain, model=model, X=X)
+
+    def status(self) -> dict[str, Any]:
+        """What `labelog status --json` prints."""
+        return status(self._reader.state())
+
+    def log(self, item: str | None = None, by: str | None = None) -> Iterator[Entry]:
+        return history(self._reader, self._reader.state(), item, by)
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+
+def open(path: str | Path) -> Project:
+    """Opens a project to read its history."""
+    return Project(path)
+
+
+def status(state: State) -> dict[str, Any]:
+    questions = {}
+    for question in state.questions:
+        score = recorded_score(state.retrained, question.asked.question)
+        names = (label.name for label in question.labels.live)
+        questions[question.asked.name] = {
+            "labels": dict(zip(names, question.label_counts(), strict=True)),
+            "test_items": int(question.settling_column("test").sum()),
+            "scores": {name: vars(each) for name, each in score.measures.items()} if score else {},
+        }
+    return {
+        **state.tally.counts(),
+        "redacted": len(state.redacted),
+        "events": state.seq,
+        "iteration": state.iteration,
+        "head": state.hash.hex(),
+        "selector": state.selector.name,
+        "model": state.model.name,
+        "encoder": encoder_name(state.features.spec),
+        "encoded": int(state.features.encoded[state.original].sum()),
+        "questions": questions,
+    }

@@ -1,0 +1,1 @@
+"""Who gets which card: seeded draws, the dealer, and leases."""

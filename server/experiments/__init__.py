@@ -1,0 +1,1 @@
+"""Selectors and models tried on labels that are already known."""

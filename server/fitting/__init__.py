@@ -1,0 +1,1 @@
+"""A project's state as Datasets and fitted models."""

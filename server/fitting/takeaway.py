@@ -1,0 +1,195 @@
+"""Models that may use every answer and need every vector: to take away, to fill in, to review."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from labelog.errors import LabelogError
+from labelog.server.dealing.draws import Draws
+from labelog.server.fitting.datasets import make_dataset, plan_features, usable_rows
+from labelog.server.fitting.folding import folded_names
+from labelog.server.fitting.stored_examples import StoredExamples, contents
+from labelog.server.learning import registry
+from labelog.server.learning.dataset import POOL_SIZE, Dataset
+from labelog.server.learning.encoders import Content, Encoder, load_encoder, phrases_to_encode
+from labelog.server.learning.examples import Floats, Hints, Indices
+from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.metrics.scores import ENOUGH_TEST_ITEMS
+from labelog.server.learning.models.offsets import cross_validated_offsets
+from labelog.server.model_file import answers_from, save_model
+from labelog.server.protocol.records import Given
+from labelog.server.views.overview import score_view
+from labelog.store.protection import protected
+from labelog.store.question import Question
+from labelog.store.reader import Reader
+from labelog.store.state import State
+from labelog.store.vectors import from_bytes, to_bytes
+
+Progress = Callable[[float, float], None]
+_BATCH = 64
+
+
+class WholeProject:
+    """Makes the vectors that the file lacks, in memory, or does without them and says so."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        state: State,
+        progress: Progress | None = None,
+        model: str | None = None,
+    ) -> None:
+        self._model = model or state.model.name
+        self._reader, self._progress, self.draws = reader, progress, Draws(state)
+        self.state, self.notes = state, list[str]()
+        self.encoder_spec = state.features.spec
+        self._learners: dict[tuple[int, float | None], ActiveLearner] = {}
+        encoder, self._pool = plan_features(state, self.draws)
+        usable = usable_rows(state, self.draws, with_vectors=False)
+        if self.encoder_spec and (usable & ~state.features.encoded).any() and self._encoder:
+            self.state = replace(state, features=replace(state.features, encoded=usable))
+            self._pool = min(int(usable.sum()), POOL_SIZE)
+            self.examples: StoredExamples = _Completed(reader, self.state, self._encode)
+        else:
+            self.examples = StoredExamples(reader, state, encoder)
+            self.encoder_spec = self.encoder_spec if encoder else None
+
+    def dataset(
+        self, question: Question, *, scored: bool = False, fold_under: float | None = 0.0
+    ) -> Dataset:
+        """`fold_under=None` folds rare classes as the question itself asks."""
+        dataset = make_dataset(
+            self.state, self.draws, question, self.examples, self._pool, scored=scored
+        )
+        _fold(dataset, folded_names(question, fold_under))
+        if self.encoder_spec and self.state.project.kind == "text":
+            known = dataset.hints.vectors
+            missing = [
+                x for x in phrases_to_encode(dataset.classes, dataset.hints) if x not in known
+            ]
+            if missing and self._encoder:
+                known.update(zip(missing, self._encode([*map(Content, missing)]), strict=True))
+        return dataset
+
+    def learner(self, question: Question, fold_under: float | None = None) -> ActiveLearner:
+        key = (question.asked.question, fold_under)
+        if key not in self._learners:
+            if not len(question.settling()):
+                raise LabelogError(f"{question.asked.name!r} has no answers yet: label some first.")
+            self._learners[key] = self._fit(self.dataset(question, fold_under=fold_under))
+        return self._learners[key]
+
+    def _fit(self, dataset: Dataset) -> ActiveLearner:
+        model = registry.make_model(self._model, seed=dataset.seed)
+        return ActiveLearner(model, dataset, None, seed=dataset.seed).fit()
+
+    def _scores(self, question: Question, fold_under: float | None) -> dict[str, Any]:
+        """Those of a twin that was kept from the test answers."""
+        dataset = self.dataset(question, scored=True, fold_under=fold_under)
+        scores: dict[str, Any] = {"test_items": len(dataset.get_test_indices())}
+        if scores["test_items"] >= ENOUGH_TEST_ITEMS:
+            trained_on, score = self._fit(dataset).history[-1]
+            measures = score_view(0, trained_on, asdict(score)).measures
+            for name, each in measures.items():
+                scores[name] = round(each.value, 4)
+                if each.low < each.high:
+                    scores[f"{name}_interval"] = [round(each.low, 4), round(each.high, 4)]
+        return scores
+
+    def predict(self, question: Question, rows: Sequence[int], fold: float | None) -> list[Given]:
+        learner = self.learner(question, fold)
+        probabilities = learner.predict_proba(self.examples[np.array(rows, np.int64)])
+        return answers_from(probabilities, learner.dataset.classes, question.asked.multi_label)
+
+    def save(
+        self,
+        path: Path,
+        iteration: int | None = None,
+        *,
+        fold_under: float | None = None,
+        offsets: bool = False,
+    ) -> dict[str, Any]:
+        state = self.state
+        answered = [each for each in state.questions if len(each.settling())] or state.questions
+        learners = {each.asked.name: self.learner(each, fold_under) for each in answered}
+        scores = {each.asked.name: self._scores(each, fold_under) for each in answered}
+        facts = {
+            "project": self._reader.path.name,
+            "iteration": iteration or state.iteration,
+            "events": state.seq,
+            "head": state.hash.hex(),
+            "scores": scores,
+        }
+        found = {
+            name: searched
+            for name, learner in learners.items()
+            if offsets
+            and (searched := cross_validated_offsets(learner, self.draws.groups)) is not None
+        }
+        project = state.project
+        return save_model(
+            path,
+            learners,
+            self.encoder_spec,
+            facts,
+            kind=project.kind,
+            masking=project.masking,
+            offsets=found,
+            protected=protected(self._reader, state, path),
+        )
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        try:
+            return load_encoder(self.state.features.spec or {}, self._progress)
+        except LabelogError as error:
+            self.notes.append(f"Only the vectors in the project were used. {error}")
+            return None
+
+    def _encode(self, batch: list[Content]) -> list[Floats]:
+        assert self._encoder
+        vectors: list[Floats] = []
+        for start in range(0, len(batch), _BATCH):
+            encoded = self._encoder.encode(batch[start : start + _BATCH])
+            vectors += [from_bytes(to_bytes(vector)) for vector in encoded]
+            if self._progress:
+                self._progress(len(vectors), len(batch))
+        return vectors
+
+
+class _Completed(StoredExamples):
+    def __init__(
+        self, reader: Reader, state: State, encode: Callable[[list[Content]], list[Floats]]
+    ) -> None:
+        (first,) = encode(contents(reader, np.flatnonzero(state.features.encoded)[:1].tolist()))
+        super().__init__(reader, state, state.features.seq, len(first))
+        self._encode = encode
+
+    def _load(self, rows: Indices) -> tuple[list[str], Any]:
+        texts, vectors = super()._load(rows)
+        missing = ~vectors.any(axis=1) & self._state.features.encoded[rows]
+        if missing.any():
+            vectors[missing] = self._encode(contents(self._reader, rows[missing].tolist()))
+        return texts, vectors
+
+
+def _fold(dataset: Dataset, names: dict[str, str]) -> None:
+    if all(old == new for old, new in names.items()):
+        return
+    classes = list(dict.fromkeys(names.values()))
+    places = np.array([classes.index(names[old]) for old in dataset.classes])
+    if dataset.multi_label:
+        onto = sparse.csr_array(np.eye(len(classes), dtype=np.int8)[places])
+        dataset.indicator = (dataset.indicator @ onto).sign()
+    else:
+        dataset.y = np.where(dataset.y >= 0, places[np.maximum(dataset.y, 0)], dataset.y)
+    old, words = dataset.hints, dict[int, tuple[str, ...]]()
+    for index, accepted in old.words.items():
+        words[int(places[index])] = words.get(int(places[index]), ()) + accepted
+    descriptions = {int(places[index]): text for index, text in old.descriptions.items()}
+    dataset.classes, dataset.hints = classes, Hints(descriptions, words, {}, old.vectors)

@@ -1,0 +1,1 @@
+"""Requests, checked against the state and turned into events."""

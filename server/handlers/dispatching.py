@@ -1,0 +1,57 @@
+"""Hands a request to its handler, once however often it is sent."""
+
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.handlers import (
+    finding,
+    label_changes,
+    labeling,
+    monitoring,
+    repairing,
+    team,
+    uploads,
+)
+from labelog.server.handlers.routing import HANDLERS
+from labelog.server.handlers.service import Call
+from labelog.server.protocol import replies
+from labelog.server.protocol.requests import Reply, Request
+from labelog.server.views.entries import describe
+from labelog.store import events
+
+__all__ = [
+    "finding",
+    "handle",
+    "label_changes",
+    "labeling",
+    "monitoring",
+    "repairing",
+    "team",
+    "uploads",
+]
+
+
+def handle(call: Call, request: Request[Reply]) -> Reply:
+    handler, locked = HANDLERS[type(request)]
+    reply: Reply
+    with call.writer.lock:
+        if logged := call.writer.applied(call.actor, call.key):
+            reply = _repeat(call, request, logged)
+            return reply
+        if locked:
+            reply = handler(call, request)
+            return reply
+    reply = handler(call, request)
+    return reply
+
+
+def _repeat(call: Call, request: Request[Any], logged: events.Logged) -> Any:
+    """The reply to a request whose first reply was lost."""
+    if request.reply is replies.Turn:
+        return labeling.turn_after(call, logged)
+    summary = describe(call.writer, call.state, logged).summary
+    if request.reply is replies.Outcome:
+        return replies.Outcome(f"Done: {summary}.")
+    if request.reply is replies.ImportSummary:
+        return replies.ImportSummary(("This import was already applied.",))
+    raise LabelogError("That idempotency key was used for another request: send a new one.")

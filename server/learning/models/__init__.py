@@ -1,0 +1,1 @@
+"""What learns: the default model, the classic ones and the networks."""

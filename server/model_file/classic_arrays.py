@@ -1,0 +1,129 @@
+"""Logistic regression, naive Bayes, the SVM and the forest as plain arrays.
+
+They are evaluated with numpy, which checks every index: scikit-learn's own trees trust theirs.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+
+from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.examples import Floats
+from labelog.server.learning.models.classic import SVM_SHARPNESS, SoftmaxSVC
+from labelog.server.learning.models.features import ItemFeatures, tokens
+
+Head = Mapping[str, Any]
+
+
+def classic_arrays(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
+    """Fits the pipeline again without the words of a single item, which would give it away."""
+    rows = dataset.get_train_indices()
+    features = clone(pipeline[0]).set_params(min_items=2)
+    X, y = features.fit_transform(dataset.rows(rows)), dataset.targets(rows)
+    if dataset.multi_label:
+        heads = [_head(pipeline[-1], X, column, 2) for column in y.T]
+    else:
+        heads = [_head(pipeline[-1], X, y, len(dataset.classes))]
+    words = features.words_
+    return {
+        "use": features.use,
+        "words": None if words is None else words.get_feature_names_out().tolist(),
+        "idf": None if words is None else words.idf_,
+        "edges": getattr(features, "edges_", None),
+        "multi_label": dataset.multi_label,
+        "heads": heads,
+    }
+
+
+class ClassicModel:
+    def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self.heads, self.multi_label = arrays["heads"], arrays["multi_label"]
+        self.features = ItemFeatures(arrays["use"])
+        self.features.words_, self.features.edges_ = None, arrays["edges"]
+        if arrays["words"] is not None:
+            words = TfidfVectorizer(analyzer=tokens, vocabulary=arrays["words"], sublinear_tf=True)
+            words.idf_ = arrays["idf"]
+            self.features.words_ = words
+        for head in self.heads:
+            if "children" in head:
+                _check_forest(head)
+
+    def predict_proba(self, X: Any) -> Floats:
+        # A sparse product sums each row by itself, so a row's batch cannot change its result.
+        matrix = sparse.csr_array(self.features.transform(X))
+        given = [(_forest if "children" in head else _linear)(head, matrix) for head in self.heads]
+        return np.column_stack([yes[:, 1] for yes in given]) if self.multi_label else given[0]
+
+
+def _head(classifier: Any, X: Any, y: Any, classes: int) -> Head:
+    weights, bias = np.zeros((X.shape[1], classes), np.float32), np.full(classes, -np.inf)
+    if len(np.unique(y)) < 2:
+        return {"weights": weights, "bias": np.log1p(np.bincount(y, minlength=classes))}
+    fitted = clone(classifier).fit(X, y)
+    if isinstance(fitted, RandomForestClassifier):
+        return _forest_head(fitted, classes)
+    if isinstance(fitted, MultinomialNB):
+        slopes, intercepts = fitted.feature_log_prob_, fitted.class_log_prior_
+    else:
+        slopes, intercepts = fitted.coef_, fitted.intercept_
+    is_svm = isinstance(fitted, SoftmaxSVC)
+    scale = SVM_SHARPNESS if is_svm else 1
+    if len(slopes) == 1:  # Two classes share one margin.
+        slopes, intercepts = np.vstack([-slopes, slopes]), np.hstack([-intercepts, intercepts])
+        scale = scale if is_svm else 0.5
+    weights[:, fitted.classes_], bias[fitted.classes_] = scale * slopes.T, scale * intercepts
+    return {"weights": weights, "bias": bias}
+
+
+def _linear(head: Head, X: Any) -> Floats:
+    return np.asarray(softmax(X @ head["weights"] + head["bias"], axis=1))
+
+
+def _forest_head(forest: Any, classes: int) -> Head:
+    """All trees' nodes in one table. A leaf's children are itself."""
+    trees = [tree.tree_ for tree in forest.estimators_]
+    roots = np.cumsum([0, *(tree.node_count for tree in trees)])
+    children, votes = [], []
+    for tree, root in zip(trees, roots, strict=False):
+        pairs = np.column_stack([tree.children_left, tree.children_right])
+        leaf = pairs[:, :1] < 0
+        children.append(root + np.where(leaf, np.arange(tree.node_count)[:, None], pairs))
+        votes.append(sparse.coo_array(tree.value[:, 0] * leaf / len(trees)))
+    vote = sparse.vstack(votes, format="coo")
+    return {
+        "roots": roots[:-1],
+        "children": np.vstack(children).astype(np.int32),
+        "feature": np.hstack([tree.feature.clip(min=0) for tree in trees]).astype(np.int32),
+        "threshold": np.hstack([tree.threshold for tree in trees]),
+        "votes": [vote.data, vote.row, forest.classes_[vote.col].astype(np.int32)],
+        "classes": np.zeros(classes, dtype=bool),
+    }
+
+
+def _check_forest(head: Head) -> None:
+    children = head["children"]
+    if not ((children >= np.arange(len(children))[:, None]) & (children < len(children))).all():
+        raise ValueError("a tree leads in a circle or nowhere")
+
+
+def _forest(head: Head, X: Any) -> Floats:
+    count, trees = X.shape[0], len(head["roots"])
+    rows, nodes = np.repeat(np.arange(count), trees), np.tile(head["roots"], count)
+    moving = np.arange(len(nodes))
+    while len(moving):
+        at = nodes[moving]
+        right = X[rows[moving], head["feature"][at]] > head["threshold"][at]
+        nodes[moving] = head["children"][at, right.astype(np.int64)]
+        moving = moving[nodes[moving] != at]
+    shares, leaves, columns = head["votes"]
+    size = len(head["children"])
+    reached = sparse.csr_array((np.ones(len(nodes)), (rows, nodes)), shape=(count, size))
+    votes = sparse.csr_array((shares, (leaves, columns)), shape=(size, len(head["classes"])))
+    return np.asarray((reached @ votes).toarray())

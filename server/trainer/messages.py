@@ -1,0 +1,75 @@
+"""What the server and its trainer process send each other. Only they ever write to the pipe."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from labelog.server.dealing.deals import Deal, Queue
+from labelog.server.protocol.replies import Chart
+from labelog.server.protocol.requests import Configure, Request
+from labelog.store import events
+
+
+class TrainerOptions(NamedTuple):
+    allowed: tuple[str, ...] = ()
+    """The `module:name` parts that the user named on the command line."""
+    cluster: str | None = None
+
+
+class Ask(NamedTuple):
+    number: int
+    request: Request[Any]
+
+
+class Told(NamedTuple):
+    number: int
+    reply: Any
+    error: str | None = None
+
+
+class Retrained(NamedTuple):
+    event: events.ModelRetrained | None
+    """None when the model is still that of the last iteration."""
+    queue: Queue
+
+
+class Encoded(NamedTuple):
+    encoder: int
+    vectors: dict[int, bytes]
+    phrases: dict[str, bytes]
+
+
+class Charted(NamedTuple):
+    question: int
+    chart: Chart | None
+
+
+class Doing(NamedTuple):
+    what: str
+    done: int = 0
+    whole: int = 0
+
+
+class Problem(NamedTuple):
+    topic: str
+    message: str | None
+    """None once it is over."""
+
+
+@dataclass(frozen=True)
+class Recommend(Request[Deal]):
+    row: int
+
+
+@dataclass(frozen=True)
+class CheckSettings(Request[tuple[events.Event, ...]]):
+    """The events for a change of settings, if the parts that it names can be had."""
+
+    change: Configure
+
+
+@dataclass(frozen=True)
+class Nearest(Request[list[tuple[int, float]]]):
+    """The rows most like a text or another row, each with its similarity."""
+
+    to: str | int
+    limit: int

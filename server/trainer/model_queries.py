@@ -1,0 +1,147 @@
+"""The requests that need a model or an encoder, which the trainer's process answers."""
+
+from dataclasses import asdict
+from functools import singledispatchmethod
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.audit import diff, mistakes, search
+from labelog.server.dealing.deals import Deal
+from labelog.server.fitting.learners import Trainer
+from labelog.server.fitting.part_choice import setting_events
+from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.learning import registry
+from labelog.server.learning.encoders import Content, Encoder, load_encoder
+from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.metrics.intervals import Interval
+from labelog.server.learning.metrics.scores import decide, score_detail
+from labelog.server.protocol import replies, requests
+from labelog.server.protocol.catalog import WRITERS
+from labelog.server.protocol.requests import Reply, Request
+from labelog.server.trainer import messages
+from labelog.server.views.overview import score_view
+from labelog.store import events
+from labelog.store.question import Question
+from labelog.store.reader import Reader
+
+
+class Insights:
+    def __init__(self, trainer: Trainer) -> None:
+        self._trainer, self._reader, self._state = trainer, trainer.reader, trainer.state
+        self._encoders: dict[int, Encoder] = {}
+        self._final: tuple[object, Any] = (None, None)
+
+    @staticmethod
+    def needs_model(request: Request[Any]) -> bool:
+        return isinstance(request, messages.Recommend | requests.GetScores | requests.GetWords)
+
+    @singledispatchmethod
+    def answer(self, request: Request[Any]) -> Any:
+        raise AssertionError(request)
+
+    @answer.register
+    def _recommend(self, request: messages.Recommend) -> Deal:
+        self._learner(self._state.questions[-1])
+        return self._trainer.deals([request.row])[0]
+
+    @answer.register
+    def _check(self, request: messages.CheckSettings) -> tuple[events.Event, ...]:
+        return setting_events(self._reader, self._state, **vars(request.change))
+
+    @answer.register
+    def _options(self, request: requests.GetOptions) -> replies.Options:
+        return replies.Options(
+            {name: registry.summary("selector", name) for name in registry.selector_names()},
+            {name: registry.summary("model", name) for name in registry.model_names()},
+            tuple(WRITERS),
+        )
+
+    @answer.register
+    def _scores(self, request: requests.GetScores) -> replies.ScoreDetail:
+        learner = self._learner(self._state.question(request.question))
+        dataset, (trained_on, score) = learner.dataset, learner.history[-1]
+        rows = dataset.get_test_indices()
+        predicted = decide(learner.predict_proba(dataset.rows(rows)), dataset.multi_label)
+        detail = score_detail(dataset.targets(rows), predicted, dataset.classes)
+        classes = tuple(
+            replies.ClassScore(
+                each.label,
+                each.support,
+                _estimate(each.precision, each.precision_interval),
+                _estimate(each.recall, each.recall_interval),
+            )
+            for each in detail.classes
+        )
+        return replies.ScoreDetail(
+            score_view(self._state.iteration, trained_on, asdict(score)),
+            classes,
+            tuple(replies.Confusion(*each) for each in detail.confusions),
+        )
+
+    @answer.register
+    def _words(self, request: requests.GetWords) -> dict[str, tuple[str, ...]]:
+        from labelog.server.learning.text.word_proposals import propose_words
+
+        learner = self._learner(self._state.question(request.question))
+        proposed = propose_words(learner.dataset, learner.model, max(request.limit, 0))
+        return {learner.dataset.classes[index]: tuple(words) for index, words in proposed.items()}
+
+    @answer.register
+    def _search(self, request: messages.Nearest) -> list[tuple[int, float]]:
+        features = self._state.features
+        if not features.spec:
+            raise LabelogError("This project has no encoder: choose one, or search by words.")
+        if not features.encoded.any():
+            raise LabelogError("No item has a vector yet: they are made while you label or serve.")
+        if isinstance(request.to, int):
+            return search.neighbors(self._reader, self._state, request.to, request.limit)
+        if self._state.project.kind != "text":
+            raise LabelogError(
+                "Only texts can be searched by meaning: ask for an item's neighbors."
+            )
+        if features.seq not in self._encoders:
+            self._encoders = {features.seq: load_encoder(features.spec)}
+        (vector,) = self._encoders[features.seq].encode([Content(request.to)])
+        return search.nearest(self._reader, self._state, vector, request.limit)
+
+    @answer.register
+    def _review(self, request: requests.Review) -> replies.Matches:
+        question = self._state.question(request.question)
+        return mistakes.likely_mistakes(self._reader, self._state, question, request.limit)
+
+    @answer.register
+    def _diff(self, request: requests.Diff) -> replies.Difference:
+        return diff.difference(self._reader, request.before, request.after, request.limit)
+
+    @answer.register
+    def _predict(self, request: requests.Predict) -> tuple[dict[str, replies.Prediction], ...]:
+        from labelog.server.model_file import load_model
+        from labelog.server.model_file.predictions import predictions
+
+        if self._final[0] != self._state.last_lesson:
+            with TemporaryDirectory() as folder:
+                WholeProject(self._reader, self._state).save(Path(folder, "model"))
+                self._final = (self._state.last_lesson, load_model(Path(folder, "model")))
+        return predictions(self._final[1], request.texts)
+
+    def _learner(self, question: Question) -> ActiveLearner:
+        learners = self._trainer.learners
+        if question.asked.question >= len(learners):
+            raise LabelogError("There is no model yet: give the project some labels first.")
+        return learners[question.asked.question]
+
+
+def answer_once(path: Path, request: Request[Reply]) -> Reply:
+    """For a single command, with no trainer running."""
+    with Reader(path) as reader:
+        trainer = Trainer(reader)
+        if Insights.needs_model(request):
+            trainer.fit()
+        reply: Reply = Insights(trainer).answer(request)
+        return reply
+
+
+def _estimate(share: float | None, interval: Interval | None) -> replies.Estimate | None:
+    return None if share is None or interval is None else replies.Estimate(share, *interval)

@@ -1,0 +1,171 @@
+"""The trainer's process. It reads the project file, and the server does all its writing."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+import traceback
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import BinaryIO
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from labelog.errors import LabelogError
+from labelog.server.fitting.datasets import answered_rows, plan_features
+from labelog.server.trainer import messages
+from labelog.server.trainer.encoding import Encoding
+from labelog.store.reader import Reader
+
+_PAUSE_SECONDS = 0.2
+_VECTOR_WAIT_SECONDS = 1.0
+
+
+class Worker:
+    def __init__(
+        self, path: Path, options: messages.TrainerOptions, inbox: BinaryIO, outbox: BinaryIO
+    ) -> None:
+        self._inbox, self._outbox, self._sending = inbox, outbox, threading.Lock()
+        self._messages: SimpleQueue[object] = SimpleQueue()
+        self._encoding = Encoding(path, self._send, options.cluster)
+        for job in (self._listen, self._encoding.run):
+            threading.Thread(target=job, daemon=True).start()
+
+        # scikit-learn takes a second to load, which the encoder can put to use.
+        from labelog.server.fitting.learners import Trainer
+        from labelog.server.learning import registry
+        from labelog.server.trainer.charts import Charts
+        from labelog.server.trainer.model_queries import Insights
+
+        for name in options.allowed:
+            registry.allow(name)
+        threadpool_limits(max((os.cpu_count() or 1) - 1, 1))
+        self._trainer = Trainer(Reader(path))
+        self._insights, self._charts = Insights(self._trainer), Charts(self._trainer)
+        self._learned: object = None
+        self._due_since: float | None = None
+        self._rest_until = 0.0
+
+    def run(self) -> None:
+        while True:
+            self._trainer.follow()
+            if self._due() and self._ready():
+                self._retrain()
+            asks = [each for each in self._receive() if isinstance(each, messages.Ask)]
+            if asks:
+                self._trainer.follow()
+            for number, request in asks:
+                if self._insights.needs_model(request) and self._due():
+                    self._retrain()
+                try:
+                    self._send(messages.Told(number, self._insights.answer(request)))
+                except Exception as error:
+                    self._send(messages.Told(number, None, _explained(error)))
+
+    def _lesson(self) -> object:
+        """Changes whenever a retrain would give another model or queue."""
+        state = self._trainer.state
+        encoder, pool = plan_features(state, self._trainer.draws)
+        return state.last_lesson, state.selector, encoder, pool, encoder and self._lacking()
+
+    def _lacking(self) -> int:
+        state = self._trainer.state
+        return int(np.count_nonzero(~state.features.encoded[answered_rows(state)]))
+
+    def _due(self) -> bool:
+        if self._lesson() == self._learned:
+            self._due_since = None
+        elif self._due_since is None:
+            self._due_since = time.monotonic()
+        return self._due_since is not None
+
+    def _ready(self) -> bool:
+        now = time.monotonic()
+        patient = now < (self._due_since or 0) + _VECTOR_WAIT_SECONDS
+        return now >= self._rest_until and not (
+            patient and self._encoding.working and self._trainer.learners and self._lacking()
+        )
+
+    def _retrain(self) -> None:
+        trainer, state, started = self._trainer, self._trainer.state, time.monotonic()
+        last = state.retrained
+        resumed = self._learned is None and last and state.seq == last.seen + 1 and not last.script
+        self._learned, self._due_since = self._lesson(), None
+        if not any(question.labels.live for question in state.questions):
+            trainer.learners = []
+            return
+        try:
+            event, queue = trainer.fit(), trainer.queue()
+            fits = tuple(
+                replace(fit, selector_choice=getattr(learner.selector, "choice", None))
+                for fit, learner in zip(event.fits, trainer.learners, strict=True)
+            )
+            self._send(messages.Retrained(None if resumed else replace(event, fits=fits), queue))
+            self._send(messages.Problem("training", None))
+            for chart in self._charts.update():
+                self._send(chart)
+        except Exception as error:
+            text = (
+                f"Training failed, so cards come at random; answers are saved. {_explained(error)}"
+            )
+            self._send(messages.Problem("training", text))
+        # Resting as long as it took lets many quick answers fold into one retrain.
+        finished = time.monotonic()
+        self._rest_until = finished + min(max(finished - started, _PAUSE_SECONDS), 1.0)
+
+    def _receive(self) -> list[object]:
+        received = []
+        with suppress(Empty):
+            received.append(self._messages.get(timeout=0.05 if self._due_since else None))
+            if not isinstance(received[0], messages.Ask):
+                time.sleep(0.02)
+            while True:
+                received.append(self._messages.get_nowait())
+        return received
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._messages.put(pickle.load(self._inbox))
+                self._encoding.wake.set()
+        os._exit(0)  # The server is gone, and a fit in progress is of no use to anyone.
+
+    def _send(self, message: object) -> None:
+        with self._sending, suppress(OSError):
+            self._outbox.write(pickle.dumps(message))
+            self._outbox.flush()
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, LabelogError):
+        return str(error)
+    _print_once("".join(traceback.format_exception(error)))
+    return f"{type(error).__name__}: {error}"
+
+
+@lru_cache(maxsize=16)
+def _print_once(trace: str) -> None:
+    print(trace, file=sys.stderr)
+
+
+def main() -> None:
+    # Whatever a library or a user's model prints must not land among the messages.
+    outbox = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    warnings.simplefilter("ignore")
+    if hasattr(os, "nice"):
+        os.nice(5)
+    inbox = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with suppress(EOFError):
+        path, options = pickle.load(inbox)
+        Worker(path, options, inbox, outbox).run()
+
+
+if __name__ == "__main__":
+    main()

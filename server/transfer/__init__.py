@@ -1,0 +1,1 @@
+"""Files into a project, and its answers out again."""

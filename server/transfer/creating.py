@@ -1,0 +1,78 @@
+"""A new project from its first sources."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from labelog.errors import LabelogError
+from labelog.server.fitting.part_choice import setting_events
+from labelog.server.learning.reserve import TEST_SHARE
+from labelog.server.protocol.records import Source
+from labelog.server.protocol.replies import ImportSummary
+from labelog.server.transfer.importing import import_sources
+from labelog.server.transfer.plan import ImportPlan
+from labelog.server.views.entries import encoder_name
+from labelog.store import events
+from labelog.store.copying import new_file
+from labelog.store.writer import Writer, create_file
+
+
+@dataclass(frozen=True)
+class Setup:
+    seed: int = 0
+    test_share: float = TEST_SHARE
+    encoder: str | None = None
+    selector: str | None = None
+    model: str | None = None
+    mask: str | None = None
+
+
+def create_project(
+    path: Path, sources: Iterator[Source], plan: ImportPlan, setup: Setup, actor: str
+) -> ImportSummary:
+    place: AbstractContextManager[Path] = _scratch() if plan.dry_run else new_file(path)
+    with place as draft:
+        first = next(sources)
+        created = events.ProjectCreated(
+            secrets.token_hex(16),
+            first.layout.kind,
+            setup.seed,
+            setup.test_share,
+            _masking(setup.mask, first.layout.kind),
+        )
+        create_file(draft)
+        with Writer(draft) as writer:
+            writer.append(actor, created)
+            with writer.unindexed():
+                summary = import_sources(writer, actor, chain([first], sources), plan)
+            if plan.dry_run:
+                return summary
+            encoder = setup.encoder or "default"
+            writer.append(
+                actor,
+                *setting_events(writer, writer.live, setup.selector, setup.model, encoder),
+            )
+            name = encoder_name(writer.live.features.spec)
+    line = f"Encoder: {name}." if name else "No encoder: the model works on word features."
+    return replace(summary, lines=(*summary.lines, line))
+
+
+def _masking(name: str | None, kind: str) -> dict[str, Any] | None:
+    if name is None:
+        return None
+    from labelog.server.learning.text.masking import choose_masking
+
+    if kind != "text":
+        raise LabelogError("--mask is for texts: leave it out.")
+    return choose_masking(name)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        yield Path(folder, "dry-run.labelog")

@@ -1,0 +1,144 @@
+"""A project's items and answers as rows for the writers, now or at any iteration."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from labelog.server.fitting.folding import folded_names
+from labelog.server.formats.writing import write_rows
+from labelog.server.protocol.records import Given, Heading, Row, Vote, Written
+from labelog.server.views.moments import state_at
+from labelog.store.answers import Source
+from labelog.store.items import Item
+from labelog.store.protection import protected
+from labelog.store.question import Question
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+if TYPE_CHECKING:
+    from labelog.server.fitting.takeaway import WholeProject
+
+_SOURCES: dict[int, Literal["person", "import", "bulk"]] = {
+    Source.PERSON: "person",
+    Source.IMPORT: "import",
+    Source.BULK: "bulk",
+    Source.ADJUDICATION: "person",
+    Source.COMBINED: "bulk",
+}
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    format: str | None = None
+    iteration: int | None = None
+    all: bool = False
+    votes: bool = False
+    exact: bool = False
+    fold_under: float | None = None
+    fill: float | None = None
+    """Gives the unlabeled rest the model's label, where it is at least this sure."""
+
+
+def export_project(
+    reader: Reader,
+    path: Path,
+    plan: ExportPlan,
+    progress: Callable[[float, float], None] = lambda done, whole: None,
+) -> Written:
+    state, _ = state_at(reader, plan.iteration)
+    heading = Heading(
+        tuple(question.asked.name for question in state.questions),
+        tuple(each.asked.name for each in state.questions if each.asked.multi_label),
+        tuple(dict.fromkeys(column for source in state.sources for column in source.columns)),
+        state.project.kind,  # type: ignore[arg-type]
+        plan.votes,
+        plan.fill is not None,
+        bool(reader.scalar("SELECT 1 FROM item_rows WHERE context NOTNULL LIMIT 1")),
+    )
+    whole = None
+    if plan.fill is not None:
+        from labelog.server.fitting.takeaway import WholeProject
+
+        whole = WholeProject(reader, state)
+    rows = _rows(reader, state, plan, whole, progress)
+    keep = protected(reader, state, path)
+    written = write_rows(path, heading, rows, format=plan.format, exact=plan.exact, protected=keep)
+    written.notes += tuple(whole.notes if whole else ())
+    return written
+
+
+def _rows(
+    reader: Reader,
+    state: State,
+    plan: ExportPlan,
+    whole: "WholeProject | None",
+    progress: Callable[[float, float], None],
+) -> Iterator[Row]:
+    columns = {each.asked.name: _Column(each, plan.fold_under) for each in state.questions}
+    wanted = np.full(state.size, plan.all or whole is not None)
+    for question in state.questions:
+        wanted |= question.verdicts() >= 0
+        wanted[question.answers.table["row"]] |= plan.votes
+    for page in _pages(reader, np.flatnonzero(wanted), progress):
+        rows = [item.row for item in page]
+        given = {name: column.given(rows, whole, plan) for name, column in columns.items()}
+        for place, item in enumerate(page):
+            answers = {name: found for name, each in given.items() if (found := each[place])}
+            votes = _votes(state, item.row) if plan.votes else ()
+            if answers or votes or plan.all:
+                context = tuple(json.loads(item.context)) if item.context else ()
+                yield Row(item.id, item.text or "", item.columns(), answers, votes, context)
+
+
+def _pages(
+    reader: Reader, rows: np.ndarray, progress: Callable[[float, float], None]
+) -> Iterator[list[Item]]:
+    for start in range(0, len(rows), 1000):
+        progress(start, len(rows))
+        page = reader.items.where("row", rows[start : start + 1000].tolist())
+        yield [item for item in page if item.text is not None]
+
+
+class _Column:
+    def __init__(self, question: Question, fold_under: float | None) -> None:
+        self._question, self._verdicts = question, question.verdicts()
+        folded = folded_names(question, fold_under)
+        self._names = [
+            tuple(dict.fromkeys(folded[name] for name in question.labels.names(choice)))
+            for choice in question.answers.choices
+        ]
+
+    def given(
+        self, rows: list[int], whole: "WholeProject | None", plan: ExportPlan
+    ) -> list[Given | None]:
+        verdicts = self._verdicts[rows]
+        found: list[Given | None] = [None] * len(rows)
+        settled = np.flatnonzero(verdicts >= 0)
+        answers = self._question.answers.table[verdicts[settled]][["choice", "source"]].tolist()
+        for place, (choice, source) in zip(settled.tolist(), answers, strict=True):
+            found[place] = Given(self._names[choice], _SOURCES[source])
+        if whole and len(self._question.answers.table):
+            places = np.flatnonzero(verdicts < 0).tolist()
+            guesses = whole.predict(self._question, [rows[at] for at in places], plan.fold_under)
+            for place, guess in zip(places, guesses, strict=True):
+                found[place] = guess if (guess.confidence or 0) >= (plan.fill or 0) else None
+        return found
+
+
+def _votes(state: State, row: int) -> tuple[Vote, ...]:
+    people = list(state.people)
+    return tuple(
+        Vote(
+            question.asked.name,
+            None if choice is None else question.labels.names(choice),
+            people[person] or None,
+        )
+        for question in state.questions
+        for person, (_, choice) in reversed(
+            question.standing(question.asked_row(row)).votes.items()
+        )
+    )

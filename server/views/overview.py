@@ -1,0 +1,132 @@
+"""A project's questions, counts and scores, now or at any point in its past."""
+
+from typing import Any
+
+import numpy as np
+
+from labelog.server.protocol import replies
+from labelog.server.views.cards import RECOMMENDATIONS
+from labelog.server.views.entries import encoder_name
+from labelog.store import events
+from labelog.store.answers import NONE, Source
+from labelog.store.question import Question
+from labelog.store.reader import Reader
+from labelog.store.state import State
+
+CHART_POINTS = 60
+FIRST_GUESS_WINDOW = 30
+_MEASURES = ("accuracy", "macro_f1", "micro_f1", "coarse_accuracy", "coarse_macro_f1")
+
+
+def progress(state: State) -> replies.Progress:
+    return replies.Progress(**state.tally.counts())
+
+
+def overview(
+    project: str, state: State, you: str, role: replies.Role, activity: replies.Activity
+) -> replies.Overview:
+    return replies.Overview(
+        project,
+        you,
+        role,
+        state.project.kind,
+        progress(state),
+        tuple(_question_view(state, question) for question in state.questions),
+        state.seq,
+        state.iteration,
+        state.selector.name,
+        state.model.name,
+        encoder_name(state.features.spec),
+        activity,
+    )
+
+
+def recorded_score(retrain: events.ModelRetrained | None, question: int) -> replies.Score | None:
+    if retrain is None or question >= len(retrain.fits):
+        return None
+    fit = retrain.fits[question]
+    return score_view(retrain.iteration, fit.trained_on, fit.score or {})
+
+
+def score_view(iteration: int, trained_on: int, score: dict[str, Any]) -> replies.Score:
+    """Leaves out each figure that has too few test items behind it to mean anything."""
+    enough, measures = bool(score.get("accuracy_interval")), {}
+    for name in _MEASURES:
+        value = score.get(name)
+        interval = score.get(f"{name}_interval", (value, value))
+        if enough and value is not None and interval:
+            measures[name] = replies.Estimate(value, *interval)
+    return replies.Score(iteration, trained_on, score.get("count", 0), enough, measures)
+
+
+def chart_point(score: replies.Score, measure: str) -> replies.Point:
+    estimate = score.measures[measure]
+    return replies.Point(score.trained_on, estimate.value, estimate.low, estimate.high)
+
+
+def chart_measure(question: Question) -> str:
+    return "micro_f1" if question.asked.multi_label else "accuracy"
+
+
+def recorded_chart(reader: Reader, state: State, question: Question) -> replies.Chart:
+    """The scores as each retrain recorded them or, until those mean something, first guesses."""
+    number, measure = question.asked.question, chart_measure(question)
+    latest = recorded_score(state.retrained, number)
+    test_items = latest.test_items if latest else 0
+    if not latest or measure not in latest.measures:
+        return replies.Chart("first guess", _first_guesses(question), test_items)
+    points = {}
+    for index in _spread(state.iteration):
+        retrain = reader.event(state.retrains[index]).event
+        assert isinstance(retrain, events.ModelRetrained)
+        if (score := recorded_score(retrain, number)) and measure in score.measures:
+            points[score.trained_on] = chart_point(score, measure)
+    return replies.Chart(measure, tuple(points[labels] for labels in sorted(points)), test_items)
+
+
+def guesses(question: Question) -> tuple[np.ndarray, np.ndarray]:
+    """The standing answers that a model had a first guess for, and whether each agrees with it."""
+    table, labels = question.answers.table, question.labels
+    stands = (table["source"] == Source.PERSON) & (table["choice"] != NONE) & ~table["withdrawn"]
+    guessed = table[stands & (table["guess"] != NONE)]
+    width = max(len(labels.all), 1)
+    pairs, places = np.unique(
+        guessed["choice"].astype(np.int64) * width + guessed["guess"], return_inverse=True
+    )
+    agrees = [
+        labels.heir(pair % width) in (labels.resolve(question.answers.choices[pair // width]) or ())
+        for pair in pairs.tolist()
+    ]
+    return guessed, np.array(agrees, bool)[places]
+
+
+def _first_guesses(question: Question) -> tuple[replies.Point, ...]:
+    _, agreed = guesses(question)
+    points = []
+    for last in _spread(len(agreed)):
+        share = float(agreed[max(0, last + 1 - FIRST_GUESS_WINDOW) : last + 1].mean())
+        points.append(replies.Point(last + 1, share, share, share))
+    return tuple(points)
+
+
+def _spread(count: int) -> list[int]:
+    places: list[int] = np.linspace(0, count - 1, min(count, CHART_POINTS), dtype=int).tolist()
+    return places
+
+
+def _question_view(state: State, question: Question) -> replies.QuestionView:
+    asked, live = question.asked, question.labels.live
+    digits = _digits(question) if len(live) <= RECOMMENDATIONS else {}
+    labels = tuple(
+        replies.LabelView(label.name, count, label.description, digits.get(label.id))
+        for label, count in zip(live, question.label_counts(), strict=True)
+    )
+    score = recorded_score(state.retrained, asked.question)
+    return replies.QuestionView(asked.name, labels, asked.multi_label, asked.tree, asked.per, score)
+
+
+def _digits(question: Question) -> dict[int, int]:
+    """The first nine labels keep their digits; a later one takes a digit that has come free."""
+    ids = [label.id for label in question.labels.live]
+    free = (digit for digit in range(1, 10) if digit - 1 not in ids)
+    return {label: label + 1 if label < 9 else next(free) for label in ids}
