@@ -198,7 +198,8 @@ def test_progress_rises_to_the_whole(tmp_path):
 def test_csv_loads_no_heavy_reader(tmp_path):
     (path := tmp_path / "a.csv").write_text("text\nhello\n")
     script = (
-        "import sys; from labelog.server.formats import reading, records, writing\n"
+        "import sys; from labelog.server.formats import reading, writing\n"
+        "from labelog.server.protocol import records\n"
         "list(reading.read_source(sys.argv[1], records.ReadOptions()).records); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
