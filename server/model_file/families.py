@@ -3,13 +3,18 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from labelog.errors import LabelogError
+import numpy as np
+
+from labelog.server.learning.examples import Examples, Floats
+from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.models.neural import SentenceNetwork
 from labelog.server.learning.registry import describe_model
+from labelog.server.model_file import container
 from labelog.server.model_file.classic_arrays import ClassicModel, classic_arrays
 
 CLASSIC = ("logistic", "bayes", "svm", "forest")
+DECIMALS = 6
 
 
 class Family(NamedTuple):
@@ -41,15 +46,33 @@ FAMILIES = {
 }
 
 
-def family_of(model: Any) -> str:
-    name = describe_model(model)["name"]
+class SavedModel:
+    """One question's model as a file holds it."""
+
+    def __init__(self, family: str, arrays: Any) -> None:
+        self._model = FAMILIES[family].load(arrays)
+
+    def predict_proba(self, X: Examples) -> Floats:
+        # Vectors count at the precision that a project stores. Rounding hides the last bits, in
+        # which a matrix product depends on the number of rows.
+        rows = Examples(X.texts, X.vectors.astype(np.float16, copy=False))
+        return np.asarray(self._model.predict_proba(rows), np.float64).round(DECIMALS)
+
+
+def saved_form(learner: ActiveLearner) -> SavedModel | ActiveLearner:
+    """What predicts exactly as the learner's file would; the learner, if no file can hold it."""
+    if (family := family_of(learner.model)) is None:
+        return learner
+    return SavedModel(family, container.unpack(container.pack(arrays_of(family, learner))))
+
+
+def arrays_of(family: str, learner: ActiveLearner) -> dict[str, Any]:
+    return FAMILIES[family].store(learner.predictor.estimator, learner.dataset)
+
+
+def family_of(model: Any) -> str | None:
     if type(model) is DefaultModel:
         return "default"
     if isinstance(model, SentenceNetwork) and type(model).__module__.startswith("labelog."):
         return "network"
-    if name in CLASSIC:
-        return "classic"
-    raise LabelogError(
-        f"The model {name!r} is code from outside labelog, and a model file holds no code: "
-        "train a built-in model, or export the answers and save yours as you usually do."
-    )
+    return "classic" if describe_model(model)["name"] in CLASSIC else None

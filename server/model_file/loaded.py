@@ -17,12 +17,11 @@ from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.tags import plain
 from labelog.server.learning.text.masking import load_masker
 from labelog.server.model_file import container
-from labelog.server.model_file.families import FAMILIES
+from labelog.server.model_file.families import SavedModel
 from labelog.server.model_file.model_card import describe_card
 from labelog.server.protocol.records import Given
 
 BATCH = 512
-DECIMALS = 6
 MAX_VECTOR_WIDTH = 2**16
 
 Item = str | Mapping[str, Any] | Path | Content
@@ -65,7 +64,7 @@ class LoadedModel:
             self.kind: str = self.card["kind"]
             self.questions: list[str] = list(self.card["questions"])
             self._models = {
-                name: FAMILIES[question["family"]].load(document["models"][name])
+                name: SavedModel(question["family"], document["models"][name])
                 for name, question in self.card["questions"].items()
             }
             self._try_out()
@@ -142,11 +141,7 @@ class LoadedModel:
         return Examples(texts, vectors.astype(np.float16))
 
     def _probabilities(self, examples: Examples) -> dict[str, Floats]:
-        # Rounding hides the last bits, in which a matrix product depends on the number of rows.
-        return {
-            name: np.asarray(model.predict_proba(examples), np.float64).round(DECIMALS)
-            for name, model in self._models.items()
-        }
+        return {name: model.predict_proba(examples) for name, model in self._models.items()}
 
     def _answers(self, probabilities: dict[str, Floats]) -> list[dict[str, Given]]:
         columns = [

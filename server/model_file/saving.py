@@ -13,7 +13,7 @@ from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.registry import describe_model
 from labelog.server.model_file import container
-from labelog.server.model_file.families import FAMILIES, family_of
+from labelog.server.model_file.families import FAMILIES, arrays_of, family_of
 
 
 def save_model(
@@ -53,10 +53,7 @@ def save_model(
         "holds": [*sorted({family.holds for family in families.values()}), *columns],
         "questions": questions,
     }
-    models = {
-        name: families[name].store(learner.predictor.estimator, learner.dataset)
-        for name, learner in fitted.items()
-    }
+    models = {name: arrays_of(questions[name]["family"], each) for name, each in fitted.items()}
     data = container.pack({"card": card, "models": models})
     with open_output(path, protected) as file:
         file.write(data)
@@ -68,14 +65,23 @@ def _describe(name: str, learner: ActiveLearner, offsets: Floats | None) -> dict
     targets = dataset.targets(dataset.get_train_indices())
     if not len(targets) or not dataset.classes:
         raise LabelogError(f"The question {name!r} has no answers yet: label some items first.")
-    classes = len(dataset.classes)
+    model, family, classes = (
+        describe_model(learner.model),
+        family_of(learner.model),
+        len(dataset.classes),
+    )
+    if family is None:
+        raise LabelogError(
+            f"The model {model['name']!r} is code from outside labelog, and a model file holds no "
+            "code: train a built-in model, or export the answers and save yours as you usually do."
+        )
     counts = targets.sum(axis=0) if dataset.multi_label else np.bincount(targets, minlength=classes)
     return {
         "labels": [str(label) for label in dataset.classes],
         "counts": counts.tolist(),
         "answers": len(targets),
         "multi_label": dataset.multi_label,
-        "model": describe_model(learner.model),
-        "family": family_of(learner.model),
+        "model": model,
+        "family": family,
         "offsets": offsets.tolist() if offsets is not None and offsets.any() else None,
     }

@@ -20,7 +20,7 @@ from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.registry import make_model
 from labelog.server.learning.text.masking import choose_masking
-from labelog.server.model_file import container, load_model, save_model
+from labelog.server.model_file import container, load_model, save_model, saved_form
 
 CLASSIC = ["logistic", "bayes", "svm", "forest"]
 MODELS = ["default", *CLASSIC, *(["lstm"] if find_spec("torch") else [])]
@@ -67,6 +67,8 @@ def test_a_file_answers_every_kind_of_question_like_its_learners(tmp_path, name)
     for question, learner in fitted.items():
         assert model.labels(question) == learner.dataset.classes
         assert together[question] == pytest.approx(stored(learner).predict_proba(new), abs=1e-4)
+        examples = Examples(new, np.zeros((len(new), 0)))
+        assert np.array_equal(together[question], saved_form(learner).predict_proba(examples))
         assert model.predict(new[:20], question) == learner.predict(new[:20])
         alone = np.vstack([model.predict_proba([text], question) for text in new])
         assert np.array_equal(alone, together[question])
@@ -165,6 +167,7 @@ def test_the_card_gives_each_questions_scores_or_says_why_not(tmp_path):
 def test_what_cannot_be_stored_is_refused(tmp_path):
     X, y = texts(10)
     own = ActiveLearner(DummyClassifier(), Dataset(X, y), None).fit()
+    assert saved_form(own) is own
     with pytest.raises(LabelogError, match="holds no code"):
         save_model(tmp_path / "m.model", {"label": own})
     with pytest.raises(LabelogError, match="no answers yet"):
