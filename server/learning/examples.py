@@ -61,3 +61,5 @@ class Hints:
     rejected_words: dict[int, tuple[str, ...]] = field(default_factory=dict)
     vectors: dict[str, Floats] = field(default_factory=dict)
     """The encoder's vector for each of `phrases_to_encode(classes, hints)` that it has done."""
+    views: tuple[int, ...] = ()
+    """The width of each encoder's part of a vector, in order. Empty means that there is one."""
