@@ -76,7 +76,8 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_options(*arguments: Any, **given: Any) -> Any:
-        options = ReadOptions(**{flag.name: given.pop(flag.name) for flag in fields(ReadOptions)})
+        names = given.keys() & {flag.name for flag in fields(ReadOptions)}
+        options = ReadOptions(**{name: given.pop(name) for name in names})
         return command(*arguments, options=options, **given)
 
     for option in reversed(_OPTIONS):

@@ -47,7 +47,7 @@ def read_folder(folder: Path, options: ReadOptions, progress: Progress | None) -
     as_text = replace(as_text, split_sentences=options.split_sentences and not of_images)
     records = to_records(Sheet(rows(), unit="file"), as_text, layout)
     if of_images:
-        layout.kind, layout.text_column = "image", None
+        layout.kind, layout.text_columns = "image", ()
         records = _with_images(records, [folder / path for path in files], layout)
     return Source(layout, _reported(records, len(files), progress))
 

@@ -38,7 +38,7 @@ def to_sheet(grid: Grid, options: ReadOptions, layout: Layout, unit: str) -> She
 
 
 def names_a_column(cells: Sequence[str], options: ReadOptions) -> bool:
-    given = (options.text_column, options.id_column, *options.label_columns)
+    given = (*options.text_columns, options.id_column, *options.label_columns)
     known = {*column_names.TEXT, *column_names.LABEL, *column_names.ID}
     known.update(column_names.key(name) for name in given if name and not name.isdigit())
     return any(column_names.key(cell) in known for cell in cells if len(cell) < 200)

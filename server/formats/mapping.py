@@ -39,7 +39,8 @@ def to_records(sheet: Sheet, options: ReadOptions, layout: Layout) -> Iterator[R
 
 
 def _describe(layout: Layout, roles: Roles, header: list[str]) -> None:
-    layout.kind, layout.text_column, layout.id_column = roles.kind, roles.text, roles.id
+    layout.kind, layout.id_column = roles.kind, roles.id
+    layout.text_columns = (roles.text,) if roles.text else ()
     layout.annotator_column, layout.dialogue_column = roles.annotator, roles.dialogue
     layout.columns = tuple(name for name in header if name not in roles.taken)
     if roles.kind == "table":

@@ -50,6 +50,7 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     rows = chain([first], export.rows) if first else iter(())
     answers = answer_columns(heading)
     extras = ["context"] * heading.context + ["votes"] * heading.votes
+    extras += ["notes", "flagged"] * heading.notes
     keys = list(json.loads(first.text)) if first and heading.kind == "table" else []
     own = ["id", "text", *answers, *extras]
     if len(set(own)) < len(own):
@@ -71,6 +72,9 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
             cells["context"] = list(row.context)
         if heading.votes:
             cells["votes"] = [vote._asdict() for vote in row.votes]
+        if heading.notes:
+            cells["notes"] = list(row.notes) if lists else "\n".join(row.notes)
+            cells["flagged"] = row.flagged
         return cells
 
     return columns, map(flat, rows)

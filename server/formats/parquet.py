@@ -82,6 +82,8 @@ def _own_types(heading: Heading) -> dict[str, Any]:
         types |= dict.fromkeys(confidences, pa.float64())
     if heading.context:
         types["context"] = _STRINGS
+    if heading.notes:
+        types["notes"] = _STRINGS
     if heading.votes:
         types["votes"] = pa.list_(_VOTE)
     return types

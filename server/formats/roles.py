@@ -73,7 +73,7 @@ def assign(name: str, header: list[str], sample: list[Cells], options: ReadOptio
     columns, roles = _Columns(name, header, sample), Roles()
     _find_answers(roles, columns, options)
     roles.id = columns.pick(options.id_column, "--id-column", column_names.ID)
-    roles.text = columns.pick(options.text_column, "--text-column") if options.text_column else None
+    roles.text = columns.pick(next(iter(options.text_columns), None), "--text-column")
     roles.dialogue = columns.pick(
         options.dialogue_column, "--dialogue-column", column_names.DIALOGUE
     )

@@ -1,5 +1,6 @@
 """What every reader gives and every writer takes."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -17,12 +18,22 @@ class Vote(NamedTuple):
     annotator: str | None = None
 
 
+class Suggestion(NamedTuple):
+    """An outside model's labels for a row. Never an answer."""
+
+    question: str
+    source: str
+    labels: tuple[str, ...]
+    confidence: float | None = None
+
+
 class Record(NamedTuple):
     """One row of a source.
 
-    A table row's `text` is a JSON object of its feature columns. An image's is its name, and
-    `image` holds it as a small PNG or JPEG. `text` is None in a file of bare votes, whose rows
-    point at items by `id`. `fields` are the source's other columns.
+    `fields` are the source's other columns. Several text columns are joined as `text`, and are
+    in `fields` too. A table row's `text` is a JSON object of its features' values; see
+    `table_cells`. An image's is its name, and `image` holds it as a small PNG or JPEG. `text` is
+    None in a file of bare votes, whose rows point at items by `id`.
     """
 
     id: str | None
@@ -34,6 +45,16 @@ class Record(NamedTuple):
     turn: str | None = None
     """The same for all sentences that were split from one source row."""
     image: bytes | None = None
+    beside: tuple[str, ...] = ()
+    """What else a person would read of the row. Rows that differ here are no duplicates."""
+    paper: tuple[str, ...] = ()
+    """Keys from the DOI, and from title and year. Rows that share one are the same paper."""
+    suggestions: tuple[Suggestion, ...] = ()
+
+
+def table_cells(text: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """A table row as its source spelled it: `fields` has `1.50` where `text` has its value."""
+    return {name: fields.get(name, value) for name, value in json.loads(text).items()}
 
 
 @dataclass(frozen=True)
@@ -43,9 +64,14 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     kind: Kind | None = None
-    text_column: str | None = None
+    text_column: str | tuple[str, ...] | None = None
+    show_columns: tuple[str, ...] = ()
     id_column: str | None = None
     label_columns: tuple[str, ...] = ()
+    one_hot: tuple[str, ...] = ()
+    """Columns of 0 and 1 that are the labels of one question."""
+    unlabeled: str | None = None
+    """What a label cell holds where there is no answer, such as -1."""
     annotator_column: str | None = None
     dialogue_column: str | None = None
     multi_label: tuple[str, ...] = ()
@@ -59,6 +85,20 @@ class ReadOptions:
     header: bool | None = None
     decimal: str | None = None
     sheet: str | None = None
+    suggestion_columns: tuple[str, ...] = ()
+    confidence_columns: tuple[str, ...] = ()
+    """The first belongs to the first suggestion column, and so on."""
+    label_names: tuple[str, ...] = ()
+    """The usual question's labels in order, which name the places of a one-hot list."""
+    known_text: tuple[str, ...] = ()
+    """The text columns of the project or the model, taken if the file has them all."""
+    known_aside: tuple[str, ...] = ()
+    """Columns that the project keeps beside its texts, and that so join no text unasked."""
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        named = self.text_column or ()
+        return (named,) if isinstance(named, str) else tuple(named)
 
 
 @dataclass
@@ -70,7 +110,9 @@ class Layout:
     format: str
     kind: Kind = "text"
     encoding: str | None = None
-    text_column: str | None = None
+    text_columns: tuple[str, ...] = ()
+    show_columns: tuple[str, ...] = ()
+    """Keys of `fields` for the card to show."""
     id_column: str | None = None
     annotator_column: str | None = None
     dialogue_column: str | None = None
@@ -82,10 +124,20 @@ class Layout:
     """Rows left out because their text is empty."""
     notes: tuple[str, ...] = ()
     """Anything else that the import's summary should say, a sentence each."""
+    guessed: bool = False
+    """Whether the reader chose among readings, so that a person should see the first item."""
+
+    @property
+    def text_column(self) -> str:
+        return ", ".join(self.text_columns)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes += (sentence,)
+
+    def guess(self, sentence: str) -> None:
+        self.guessed = True
+        self.note(sentence)
 
 
 class Source(NamedTuple):
@@ -110,6 +162,8 @@ class Row(NamedTuple):
     answers: dict[str, Given]
     votes: tuple[Vote, ...] = ()
     context: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    flagged: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,6 +178,8 @@ class Heading:
     confidence: bool = False
     context: bool = False
     """Whether any row has earlier turns."""
+    notes: bool = False
+    """Whether to write the rows' notes and flags."""
 
 
 @dataclass
