@@ -143,7 +143,7 @@ class Rows:
     def _stage(self, new: list[Record]) -> None:
         if self._plan.dry_run or not new:
             return
-        ids, given, fields, _, contexts, _, _, images = zip(*new, strict=True)
+        ids, given, fields, _, contexts, _, _, images, *_ = zip(*new, strict=True)
         texts = [
             item_id if text is None else text for item_id, text in zip(ids, given, strict=True)
         ]
