@@ -17,7 +17,8 @@ from sklearn.naive_bayes import MultinomialNB
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats
 from labelog.server.learning.models.classic import SVM_SHARPNESS, SoftmaxSVC
-from labelog.server.learning.models.features import ItemFeatures, tokens
+from labelog.server.learning.models.features import ItemFeatures
+from labelog.server.learning.text.tokens import WORDS
 
 Head = Mapping[str, Any]
 
@@ -48,7 +49,7 @@ class ClassicModel:
         self.features = ItemFeatures(arrays["use"])
         self.features.words_, self.features.edges_ = None, arrays["edges"]
         if arrays["words"] is not None:
-            words = TfidfVectorizer(analyzer=tokens, vocabulary=arrays["words"], sublinear_tf=True)
+            words = TfidfVectorizer(analyzer=WORDS, vocabulary=arrays["words"], sublinear_tf=True)
             words.idf_ = arrays["idf"]
             self.features.words_ = words
         for head in self.heads:

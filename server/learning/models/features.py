@@ -1,6 +1,5 @@
 """Items of any kind as one matrix, for classifiers and selectors that need numbers."""
 
-import re
 from collections import Counter
 from typing import Any, Literal, Self
 
@@ -10,13 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from labelog.server.learning.examples import Examples
+from labelog.server.learning.text.tokens import WORDS
 
-_TOKEN = re.compile(r"\w+|[?!]")
 _BIN_EDGES = (-1.0, -0.3, 0.3, 1.0)
-
-
-def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(text.lower())
 
 
 def texts_and_vectors(X: Any) -> tuple[list[str], Any]:
@@ -48,10 +43,10 @@ class ItemFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         texts, vectors = texts_and_vectors(X)
         self.words_ = None
         if not (self.use == "vectors" and (abs(vectors).sum(axis=1) > 0).all()):
-            counts = Counter(word for text in set(texts) for word in set(tokens(text)))
+            counts = Counter(word for text in set(texts) for word in set(WORDS(text)))
             words = sorted(word for word, count in counts.items() if count >= self.min_items)
             if words:
-                self.words_ = TfidfVectorizer(analyzer=tokens, vocabulary=words, sublinear_tf=True)
+                self.words_ = TfidfVectorizer(analyzer=WORDS, vocabulary=words, sublinear_tf=True)
                 self.words_.fit(texts)
         if self.use == "counts" and not sparse.issparse(vectors):
             self.edges_ = vectors.mean(axis=0) + np.outer(_BIN_EDGES, vectors.std(axis=0))

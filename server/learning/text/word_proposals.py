@@ -1,6 +1,5 @@
 """Words and phrases to propose for each label, as DUALIST does."""
 
-import re
 from itertools import pairwise
 from typing import Any
 
@@ -11,10 +10,9 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.models.features import texts_and_vectors
+from labelog.server.learning.text.tokens import WORD_RUNS
 
 ITEMS_READ = 3000
-CHARACTERS_READ = 1000
-_RUN_OF_WORDS = re.compile(r"\b[^\W\d_]{2,}(?: [^\W\d_]{2,})*\b")
 
 
 def propose_words(dataset: Dataset, model: Any, n: int = 5) -> dict[int, list[str]]:
@@ -61,7 +59,7 @@ def _merit(held: Any, marks: Floats) -> Floats:
 
 
 def _phrases(text: str) -> list[str]:
-    runs = [run.split() for run in _RUN_OF_WORDS.findall(text[:CHARACTERS_READ].lower())]
+    runs = [run.split() for run in WORD_RUNS(text)]
     words = [word for run in runs for word in run]
     return words + [" ".join(pair) for run in runs for pair in pairwise(run)]
 

@@ -1,9 +1,7 @@
 """Texts to word indices, and a vector for each word."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +11,11 @@ from sklearn.utils.extmath import randomized_svd
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.text.tokens import WORDS_AND_MARKS
 
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
 MAX_WORDS = 20_000
 WINDOW = 2
-
-# Punctuation marks are words: a question mark says much about a dialogue act.
-_WORD = re.compile(r"\w{1,40}|[^\w\s]")
 
 
 class Vocabulary:
@@ -102,4 +98,4 @@ def read_vectors(vocabulary: Vocabulary, path: str) -> Floats:
 
 
 def _split(text: str, max_length: int) -> list[str]:
-    return [found[0] for found in islice(_WORD.finditer(text.lower()), max_length)]
+    return WORDS_AND_MARKS(text)[:max_length]
