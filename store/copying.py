@@ -42,7 +42,7 @@ def backup(reader: Reader, path: Path) -> None:
     """A consistent copy, also while a server writes."""
     if warning := reader.parted():
         raise LabelogError(warning)
-    with new_file(path) as draft:
+    with new_file(path, reader.permissions) as draft:
         reader.db.conn.execute("VACUUM INTO ?", [str(draft)])
         with closing(sqlite3.connect(draft)) as copy, copy:
             copy.execute("UPDATE condition SET mark = 'closed'")
@@ -60,11 +60,11 @@ def fork(
     now = reader.state()
     last = vars(reader.event(now.retrain_seq(iteration)).event)["seen"]
     then = reader.state(last)
-    with new_file(path) as draft:
+    with new_file(path, reader.permissions) as draft:
         create_file(draft)
         with closing(sqlite3.connect(draft.resolve().as_uri(), uri=True)) as copy, copy:
             copy.execute("ATTACH ? AS parent", [f"{reader.path.as_uri()}?mode=ro"])
-            for table in ("events", *projection.TABLES):
+            for table in filter(reader.has_table, ("events", "note_rows", *projection.TABLES)):
                 query = f"INSERT INTO {table} SELECT * FROM parent.{table} WHERE seq <= ?"
                 copy.execute(f"{query} ORDER BY seq", [last])
             copy.execute(
@@ -79,7 +79,11 @@ def fork(
                     )
                     progress(logged.seq, last)
         later = tuple(row for row in sorted(now.redacted - then.redacted) if row < then.size)
+        redactions = (x for seq, x in reader.every(events.ItemRedacted).items() if seq > last)
+        notes = tuple(seq for each in redactions for seq in each.notes if seq <= last)
         with Writer(draft) as writer:
             writer.append(actor, events.ProjectForked(secrets.token_hex(16), iteration, now.hash))
-            if later:
-                writer.append(actor, events.ItemRedacted(later, "redacted in the parent project"))
+            if later or notes:
+                writer.append(
+                    actor, events.ItemRedacted(later, "redacted in the parent project", notes)
+                )

@@ -76,13 +76,18 @@ class SourceRead(Event):
 class ItemRedacted(Event):
     rows: tuple[int, ...]
     reason: str = ""
+    notes: tuple[int, ...] = ()
+    """The events whose notes were erased with the rows."""
 
 
 @dataclass(frozen=True)
 class ItemNoted(Event):
     row: int
     note: str = ""
+    """Only in format 1. Since then the text is in `note_rows`, where it can be erased."""
     flag: bool | None = None
+    digest: bytes = b""
+    """Of that text and its salt."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +174,14 @@ class AnswersAdded(Event):
 
 
 @dataclass(frozen=True)
+class AnswersDrawn(Event):
+    """The test draw reached rows that had been answered out of turn. They are test items now."""
+
+    question: int
+    rows: Packed
+
+
+@dataclass(frozen=True)
 class ActionUndone(Event):
     target: int
 
@@ -184,6 +197,13 @@ class AnswersReverted(Event):
 @dataclass(frozen=True)
 class EncoderChanged(Event):
     spec: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class EncoderPinned(Event):
+    """The current encoder's spec, with the revision and the digest of the weights that loaded."""
+
+    spec: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -206,6 +226,14 @@ class SelectorChanged(Event):
 class ModelChanged(Event):
     name: str
     """With any settings, as in `logistic,C=10`."""
+
+
+@dataclass(frozen=True)
+class ModelUpgraded(Event):
+    """From here on the project trains a later version of its model."""
+
+    name: str
+    version: int
 
 
 @dataclass(frozen=True)
@@ -241,6 +269,8 @@ class ModelRetrained(Event):
     libraries: dict[str, str]
     script: bool = False
     """A user's own program trained it, on features that only that program has."""
+    pooled: bool = False
+    """Whether a turn or a dialogue was one example. In format 1 each of its rows was."""
 
 
 @dataclass(frozen=True)

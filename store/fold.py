@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.store import events
-from labelog.store.answers import MOST_PEOPLE, NONE, Source
+from labelog.store.answers import MOST_PEOPLE, NONE, Answer, Source
 from labelog.store.codec import unpack
 from labelog.store.question import SKIPPED, Question
 from labelog.store.state import Features, State
@@ -85,7 +85,7 @@ def _redacted(state: State, event: events.ItemRedacted, actor: str) -> None:
 def _noted(state: State, event: events.ItemNoted, actor: str) -> None:
     state.remarks.setdefault(event.row, []).append(state.seq)
     if event.flag:
-        state.flags[event.row] = event.note
+        state.flags[event.row] = state.seq
     elif event.flag is not None:
         state.flags.pop(event.row, None)
 
@@ -123,9 +123,10 @@ def _card_answered(state: State, event: events.CardEvent, actor: str) -> None:
     final = isinstance(event, events.ItemAdjudicated)
     if not final and person not in state.due and actor not in state.revoked:
         _set_due(state, state.due | {person})
-    if all(_no_card_yet(each, row) for each in state.questions):
+    if not _cards_on(state, row):
         state.cards += 1
         state.test_cards += event.test
+        state.cards_since_test = 0 if event.test else state.cards_since_test + 1
         state.ranked_cards += state.selector.ranks_reserved
     answers.grow(1)[0] = (
         state.seq,
@@ -133,7 +134,7 @@ def _card_answered(state: State, event: events.CardEvent, actor: str) -> None:
         person,
         answers.number(event.labels),
         Source.ADJUDICATION if final else Source.PERSON,
-        event.test,
+        event.test or row in question.drawn,
         event.people,
         event.agree,
         event.recommended[0][0] if event.recommended and event.iteration else NONE,
@@ -164,7 +165,7 @@ def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None
     added["choice"] = np.array([answers.number(each) for each in event.choices])[
         unpack(event.picks)
     ]
-    added["test"] = np.isin(rows, unpack(event.test_rows))
+    added["test"] = np.isin(rows, np.union1d(unpack(event.test_rows), list(question.drawn)))
     added["people"], added["agree"], added["guess"] = 1, 1, NONE
     if event.source == "combined":
         added["people"] = [min(len(question.standing(row).votes), MOST_PEOPLE) for row in rows]
@@ -180,6 +181,14 @@ def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None
     state.last_lesson = state.seq
     if not imported:
         _undoable(state, actor)
+
+
+@_step
+def _answers_drawn(state: State, event: events.AnswersDrawn, actor: str) -> None:
+    question, rows = state.questions[event.question], unpack(event.rows)
+    question.drawn.update(rows.tolist())
+    question.answers.table["test"][np.isin(question.answers.table["row"], rows)] = True
+    state.last_lesson = state.seq
 
 
 @_step
@@ -209,6 +218,11 @@ def _encoder_changed(state: State, event: events.EncoderChanged, actor: str) -> 
 
 
 @_step
+def _encoder_pinned(state: State, event: events.EncoderPinned, actor: str) -> None:
+    state.features.spec = event.spec
+
+
+@_step
 def _features_built(state: State, event: events.FeaturesBuilt, actor: str) -> None:
     state.features.encoded[unpack(event.rows)] = True
     if event.phrases:
@@ -218,13 +232,18 @@ def _features_built(state: State, event: events.FeaturesBuilt, actor: str) -> No
 
 @_step
 def _selector_changed(state: State, event: events.SelectorChanged, actor: str) -> None:
-    state.selector = event
+    state.selector, state.sought = event, state.find_sought(event.name)
 
 
 @_step
 def _model_changed(state: State, event: events.ModelChanged, actor: str) -> None:
     state.model = event
     state.last_lesson = state.seq
+
+
+@_step
+def _model_upgraded(state: State, event: events.ModelUpgraded, actor: str) -> None:
+    state.upgraded = state.seq
 
 
 @_step
@@ -256,8 +275,16 @@ def _person(state: State, name: str) -> int:
     return state.people.setdefault(name, len(state.people))
 
 
-def _no_card_yet(question: Question, row: int) -> bool:
-    return all(answer.source != Source.PERSON for _, answer in question.answers.on(row))
+def _cards_on(state: State, row: int) -> list[Answer]:
+    given = (answer for each in state.questions for _, answer in each.answers.on(row))
+    return [answer for answer in given if answer.source == Source.PERSON and not answer.withdrawn]
+
+
+def _count_cards(state: State, rows: Iterable[int], sign: int) -> None:
+    for cards in filter(None, (_cards_on(state, row) for row in rows)):
+        state.cards += sign
+        drawn = any(cards[0].row in question.drawn for question in state.questions)
+        state.test_cards += sign * (min(cards).test and not drawn)
 
 
 def _undoable(state: State, actor: str) -> None:
@@ -323,6 +350,9 @@ def _withdraw(state: State, seqs: list[int], withdrawn: bool) -> None:
         which: Any = question.answers.of_event(seqs[0])
         if len(seqs) > 1:
             which = np.isin(table["seq"], seqs)
+        carded = set(table["row"][which][table["source"][which] == Source.PERSON].tolist())
+        _count_cards(state, carded, -1)
         table["withdrawn"][which] = withdrawn
+        _count_cards(state, carded, 1)
         _settle(state, question, np.unique(table["row"][which]).tolist())
     state.last_lesson = state.last_reopening = state.seq

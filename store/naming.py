@@ -43,17 +43,14 @@ def new_labels(
 ) -> list[events.Label]:
     """Records for those of the names, with their descriptions, that are no live label yet."""
     taken = {label.name.casefold() for label in labels.live}
-    retired = {label.name: label.id for label in labels.all if label.retired}
     added: list[events.Label] = []
-    next_id = len(labels.all)
     for name, description in wanted:
         name = clean(name, "label")
         if question.multi_label and "|" in name:
             raise LabelogError(f"{name!r} has a |, which joins labels in files: leave it out.")
         if name.casefold() not in taken:
             taken.add(name.casefold())
-            added.append(events.Label(retired.get(name, next_id), name, description))
-            next_id += name not in retired
+            added.append(events.Label(len(labels.all) + len(added), name, description))
     if len(taken) > limits.LABELS:
         raise LabelogError(f"A question can have {limits.LABELS:,} labels at most: merge some.")
     return added

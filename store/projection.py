@@ -13,6 +13,7 @@ TABLES = {
     "label_rows": 6,
     "answer_rows": 7,
     "withdrawal_rows": 2,
+    "drawn_rows": 3,
 }
 """Each table, with its number of columns."""
 
@@ -35,6 +36,8 @@ def project(
                 (seq, row, event.question, who, event.source, choices[pick], int(row in tests))
                 for row, pick in pairs
             )
+        case events.AnswersDrawn():
+            return "drawn_rows", [(seq, event.question, x) for x in unpack(event.rows).tolist()]
         case events.ItemsAdded():
             return "batch_rows", [(seq, items + event.count)]
         case events.QuestionAdded():

@@ -39,6 +39,8 @@ class Question:
     """Rows that have an answer and are to be seen by someone else too."""
     redacted: set[int] = field(default_factory=set)
     """Erased rows, but for one that still carries the answer of its turn or dialogue."""
+    drawn: set[int] = field(default_factory=set)
+    """Rows that became test items after they were answered."""
     words: dict[int, tuple[str, int, bool]] = field(default_factory=dict)
     """By the event that gave it: a word, its label, and whether it was accepted."""
 

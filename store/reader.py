@@ -4,21 +4,24 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from sqlite_utils import Database
 
+from labelog.drafts import PRIVATE
 from labelog.errors import LabelogError
 from labelog.store import codec, fold, snapshots
-from labelog.store.events import Logged
+from labelog.store.events import Event, ItemRedacted, Logged
 from labelog.store.items import PAGE, Items
 from labelog.store.state import State
 from labelog.store.vectors import Vectors
 
 APPLICATION_ID = int.from_bytes(b"LBLG")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+OLDEST_SQLITE = (3, 32)
 LAST = 2**62
 _DAMAGED = "{} is damaged or cut short: copy it again, or use a backup."
+Kind = TypeVar("Kind", bound=Event)
 
 
 class Reader:
@@ -77,12 +80,28 @@ class Reader:
                 return
             first = page[-1][0] + 1
 
+    def every(self, kind: type[Kind]) -> dict[int, Kind]:
+        """All events of one type, by their numbers."""
+        name = codec.TYPE_NAMES[kind]
+        found = self.db.execute("SELECT seq, payload FROM events WHERE type = ?", [name])
+        return {seq: cast(Kind, codec.decode(name, payload)) for seq, payload in found}
+
     def redacted(self) -> set[int]:
         """Every row that the log redacts, at any point."""
-        found = self.db.execute("SELECT payload FROM events WHERE type = 'item_redacted'")
-        return {
-            row for (each,) in found for row in vars(codec.decode("item_redacted", each))["rows"]
-        }
+        return {row for event in self.every(ItemRedacted).values() for row in event.rows}
+
+    def has_table(self, name: str) -> bool:
+        """A file of an older format lacks the newer ones until it is written to."""
+        return self.db.table(name).exists()
+
+    @property
+    def format(self) -> int:
+        return int(self.scalar("PRAGMA user_version"))
+
+    @property
+    def permissions(self) -> int:
+        """For what is made from the project, which nobody else should be able to read either."""
+        return self.path.stat().st_mode & 0o666 | PRIVATE
 
     def seq_at(self, time: str, *, before: bool = False) -> int:
         """The last event up to a time, or strictly before it; else 0. Times never run backwards."""
@@ -144,7 +163,17 @@ def is_project(path: Path) -> bool:
     return True
 
 
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise LabelogError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and labelog needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later: install labelog under a Python from "
+            "python.org, uv or conda-forge, which bring their own."
+        )
+
+
 def connect(path: Path, mode: str) -> Database:
+    check_sqlite()
     if not path.is_file():
         raise LabelogError(f"There is no project at {path}: check the name, or `labelog init` it.")
     if path.with_name(path.name + "-journal").exists():

@@ -1,6 +1,8 @@
--- The record: events, and the items and vectors that their digests cover.
+-- This also upgrades an older file, once its views and triggers are dropped.
 
-CREATE TABLE events (
+-- The record: events, and the items, vectors and notes that their digests cover.
+
+CREATE TABLE IF NOT EXISTS events (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     time TEXT NOT NULL,
     actor TEXT NOT NULL,
@@ -9,9 +11,9 @@ CREATE TABLE events (
     key TEXT,
     hash BLOB NOT NULL
 );
-CREATE UNIQUE INDEX events_by_key ON events (actor, key) WHERE key IS NOT NULL;
+CREATE UNIQUE INDEX IF NOT EXISTS events_by_key ON events (actor, key) WHERE key IS NOT NULL;
 
-CREATE TABLE item_rows (
+CREATE TABLE IF NOT EXISTS item_rows (
     row INTEGER PRIMARY KEY,
     id TEXT NOT NULL,
     text TEXT,
@@ -23,10 +25,10 @@ CREATE TABLE item_rows (
     digest BLOB NOT NULL,
     likeness INTEGER
 );
-CREATE UNIQUE INDEX item_rows_by_id ON item_rows (id);
-CREATE INDEX item_rows_by_likeness ON item_rows (likeness);
+CREATE UNIQUE INDEX IF NOT EXISTS item_rows_by_id ON item_rows (id);
+CREATE INDEX IF NOT EXISTS item_rows_by_likeness ON item_rows (likeness);
 
-CREATE TABLE vectors (
+CREATE TABLE IF NOT EXISTS vectors (
     encoder INTEGER NOT NULL,
     row INTEGER NOT NULL,
     vector BLOB,
@@ -34,11 +36,13 @@ CREATE TABLE vectors (
     UNIQUE (encoder, row)
 );
 
+CREATE TABLE IF NOT EXISTS note_rows (seq INTEGER PRIMARY KEY, text TEXT, salt BLOB);
+
 -- What the events say, in plain columns for the views. `labelog verify` checks these too.
 
-CREATE TABLE batch_rows (seq INTEGER PRIMARY KEY, count INTEGER NOT NULL);
-CREATE TABLE question_rows (seq INTEGER PRIMARY KEY, question INTEGER NOT NULL, name TEXT NOT NULL);
-CREATE TABLE label_rows (
+CREATE TABLE IF NOT EXISTS batch_rows (seq INTEGER PRIMARY KEY, count INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS question_rows (seq INTEGER PRIMARY KEY, question INTEGER NOT NULL, name TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS label_rows (
     seq INTEGER NOT NULL,
     question INTEGER NOT NULL,
     label INTEGER NOT NULL,
@@ -47,7 +51,7 @@ CREATE TABLE label_rows (
     retired INTEGER NOT NULL,
     PRIMARY KEY (question, label, seq)
 ) WITHOUT ROWID;
-CREATE TABLE answer_rows (
+CREATE TABLE IF NOT EXISTS answer_rows (
     seq INTEGER NOT NULL,
     row INTEGER NOT NULL,
     question INTEGER NOT NULL,
@@ -57,19 +61,25 @@ CREATE TABLE answer_rows (
     test INTEGER NOT NULL,
     PRIMARY KEY (seq, row)
 ) WITHOUT ROWID;
-CREATE TABLE withdrawal_rows (
+CREATE TABLE IF NOT EXISTS withdrawal_rows (
     seq INTEGER NOT NULL,
     target INTEGER NOT NULL,
     PRIMARY KEY (target, seq)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS drawn_rows (
+    seq INTEGER NOT NULL,
+    question INTEGER NOT NULL,
+    row INTEGER NOT NULL,
+    PRIMARY KEY (question, row)
+) WITHOUT ROWID;
 
 -- Not part of the record.
 
-CREATE TABLE condition (mark TEXT NOT NULL);
-INSERT INTO condition VALUES ('closed');
-CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, hash BLOB NOT NULL, state BLOB NOT NULL);
-CREATE TABLE tokens (name TEXT PRIMARY KEY, hash BLOB NOT NULL);
-CREATE TABLE scratch (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS condition (mark TEXT NOT NULL);
+INSERT INTO condition SELECT 'closed' WHERE NOT EXISTS (SELECT 1 FROM condition);
+CREATE TABLE IF NOT EXISTS snapshots (seq INTEGER PRIMARY KEY, hash BLOB NOT NULL, state BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS tokens (name TEXT PRIMARY KEY, hash BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS scratch (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 
 CREATE TRIGGER events_never_change BEFORE UPDATE ON events
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
@@ -114,25 +124,32 @@ SELECT
     item_rows.id AS item_id,
     item_rows.text,
     question_rows.name AS question,
-    CASE a.labels WHEN '[]' THEN '' ELSE (
-        SELECT group_concat(now.name, '|') FROM json_each(a.labels)
-        JOIN labels AS given ON given.question = a.question AND given.label = value
-        JOIN labels AS now
-            ON now.question = a.question AND now.label = coalesce(given.merged_into, given.label)
-    ) END AS label,
+    iif(a.labels = '[]', '', a.label) AS label,
     a.labels IS NULL AS skipped,
     a.source,
-    a.test,
-    a.withdrawn,
+    a.test OR (a.question, a.row) IN (SELECT question, row FROM drawn_rows) AS test,
+    a.withdrawn OR (a.label IS NULL AND a.labels IS NOT NULL AND a.labels != '[]') AS withdrawn,
     a.seq < max(iif(a.withdrawn, 0, a.seq)) OVER (
         PARTITION BY item_rows.id, question_rows.name, a.annotator
     ) AS superseded
 FROM (
-    SELECT *, EXISTS (SELECT 1 FROM withdrawn WHERE seq = answer_rows.seq) AS withdrawn
+    SELECT
+        *,
+        EXISTS (SELECT 1 FROM withdrawn WHERE seq = answer_rows.seq) AS withdrawn,
+        (
+            SELECT group_concat(name, '|') FROM labels AS now
+            WHERE now.question = answer_rows.question AND NOT now.retired AND now.label IN (
+                SELECT coalesce(given.merged_into, given.label) FROM json_each(answer_rows.labels)
+                JOIN labels AS given ON given.question = answer_rows.question AND given.label = value
+            )
+        ) AS label
     FROM answer_rows
 ) AS a
 JOIN events USING (seq)
 JOIN item_rows USING (row)
 JOIN question_rows USING (question);
+
+CREATE VIEW notes AS
+SELECT seq, time, actor, text FROM note_rows JOIN events USING (seq);
 
 CREATE VIEW history AS SELECT seq, time, actor, type, lower(hex(hash)) AS hash FROM events;

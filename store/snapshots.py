@@ -1,12 +1,12 @@
 """State as bytes, so that nobody folds a million events to open a project. Only ever a cache."""
 
+import sys
 from array import array
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import msgpack
 import numpy as np
-import zstandard
 
 from labelog.store import events
 from labelog.store.answers import COLUMNS, Answers
@@ -14,8 +14,13 @@ from labelog.store.labels import LabelSet
 from labelog.store.question import Question
 from labelog.store.state import Features, State
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 # Raise this when State or the fold changes: older snapshots are then passed over.
-_VERSION = 1
+_VERSION = 2
 _CLASSES = {
     kind.__name__: kind
     for kind in (State, Features, Question, LabelSet, Answers, *vars(events).values())
@@ -32,16 +37,17 @@ def dump(state: State) -> bytes:
 
 
 def compress(dumped: bytes) -> bytes:
-    return zstandard.ZstdCompressor(1, write_checksum=True).compress(dumped)
+    setting = zstd.CompressionParameter
+    return zstd.compress(dumped, options={setting.compression_level: 1, setting.checksum_flag: 1})
 
 
 def load(stored: bytes) -> State | None:
     """None if the snapshot is damaged or from another version."""
     try:
         version, state = msgpack.unpackb(
-            zstandard.decompress(stored), object_hook=_restore, strict_map_key=False
+            zstd.decompress(stored), object_hook=_restore, strict_map_key=False
         )
-    except (zstandard.ZstdError, MemoryError, ValueError, TypeError, KeyError):
+    except (zstd.ZstdError, MemoryError, ValueError, TypeError, KeyError):
         return None
     return state if version == _VERSION and isinstance(state, State) else None
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from labelog.errors import LabelogError
 from labelog.store import events
 from labelog.store.codec import GENESIS
+from labelog.store.naming import find_label
 from labelog.store.question import Question
 from labelog.store.tally import Tally
 
@@ -45,7 +46,8 @@ class State:
     """Per row: the first row of its dialogue."""
     sources: list[events.SourceRead] = field(default_factory=list)
     redacted: set[int] = field(default_factory=set)
-    flags: dict[int, str] = field(default_factory=dict)
+    flags: dict[int, int] = field(default_factory=dict)
+    """Per flagged row: the event that flagged it."""
     remarks: dict[int, list[int]] = field(default_factory=dict)
     """Per row: its notes and its redaction, as event numbers."""
 
@@ -61,12 +63,18 @@ class State:
     reverts: dict[int, events.Packed] = field(default_factory=dict)
     withdrawn: set[int] = field(default_factory=set)
     cards: int = 0
+    """The items that have a standing answer or skip from a card."""
     test_cards: int = 0
+    cards_since_test: int = 0
     ranked_cards: int = 0
     """Cards from a selector that picks among the reserved items too."""
 
     features: Features = field(default_factory=Features)
     selector: events.SelectorChanged = events.SelectorChanged("default")
+    sought: tuple[int, int] | None = None
+    """The question and the label that `relevance=LABEL` named, whatever it is called now."""
+    upgraded: int = 0
+    """The last event that moved the model to a later version."""
     model: events.ModelChanged = events.ModelChanged("default")
     retrains: "array[int]" = field(default_factory=lambda: array("i"))
     """The event of each iteration; the first is iteration 1."""
@@ -87,6 +95,23 @@ class State:
     @cached_property
     def tally(self) -> Tally:
         return Tally(self.questions, self.size)
+
+    @property
+    def selector_name(self) -> str:
+        """With today's name for the label that it seeks, or none if that was retired."""
+        if self.sought is None:
+            return self.selector.name
+        labels, (name, _) = self.questions[self.sought[0]].labels, self.selector.name.split("=", 1)
+        heir = labels.heir(self.sought[1])
+        return name if heir is None else f"{name}={labels.all[heir].name}"
+
+    def find_sought(self, selector: str) -> tuple[int, int] | None:
+        """The question and the label that a selector's name points at."""
+        name, _, wanted = selector.partition("=")
+        for question in self.questions if name == "relevance" else ():
+            if (label := find_label(question.labels, wanted)) is not None:
+                return question.asked.question, label
+        return None
 
     def leaders(self, per: events.Scope) -> NDArray[np.int32]:
         """Per row: the row on which a question of that scope is asked."""

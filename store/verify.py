@@ -1,5 +1,6 @@
 """Checks that a project file is what its chain says it is."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +12,14 @@ from labelog.errors import LabelogError
 from labelog.store import codec, events, fold, items, projection, snapshots
 from labelog.store.reader import Reader, schema
 from labelog.store.state import State
+
+_FORMAT_1_VIEWS = {
+    "answers": "0bd53dbb238fd2b74fb231fdc96801bf",
+    "history": "7e5572968b9199f7fa560e0d2ceafded",
+    "items": "a9af345d52644e9171dd771a8436dead",
+    "labels": "945863ce90cec0a77145df3392a9e13a",
+    "withdrawn": "3fc76c5a21a554889852f307864d969d",
+}
 
 
 class VerificationError(LabelogError):
@@ -73,10 +82,15 @@ def _check_views(reader: Reader) -> None:
     """An auditor who reads with plain SQL relies on these."""
     with closing(Database(memory=True, execute_plugins=False)) as fresh:
         fresh.executescript(schema())
-        for view in fresh.views:
-            stored = reader.scalar("SELECT sql FROM sqlite_master WHERE name = ?", view.name)
-            if stored != view.schema:
-                raise VerificationError(f"The view {view.name} is not the one that labelog made.")
+        expected = {view.name: _sql_digest(view.schema) for view in fresh.views}
+    for name, digest in (_FORMAT_1_VIEWS if reader.format == 1 else expected).items():
+        stored = reader.scalar("SELECT sql FROM sqlite_master WHERE name = ?", name)
+        if _sql_digest(stored or "") != digest:
+            raise VerificationError(f"The view {name} is not the one that labelog made.")
+
+
+def _sql_digest(statement: str) -> str:
+    return hashlib.sha256(statement.encode()).hexdigest()[:32]
 
 
 class _Contents:
@@ -85,6 +99,9 @@ class _Contents:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._redacted = reader.redacted()
+        self._erased_notes = {
+            x for y in reader.every(events.ItemRedacted).values() for x in y.notes
+        }
         self._projected: Counter[str] = Counter()
 
     def check(self, last: int, progress: Callable[[int, int], None] | None) -> State:
@@ -95,6 +112,8 @@ class _Contents:
                 self._check_items(logged.seq, logged.event, state.size)
             elif isinstance(logged.event, events.FeaturesBuilt):
                 self._check_vectors(logged.seq, logged.event)
+            elif isinstance(logged.event, events.ItemNoted) and logged.event.digest:
+                self._check_note(logged.seq, logged.event)
             self._check_projection(logged, state.size)
             fold.apply(state, logged)
             saved = self._reader.snapshot(state.seq) if state.seq in snapshotted else None
@@ -105,7 +124,7 @@ class _Contents:
                 )
             if progress and not isinstance(logged.event, events.CardEvent):
                 progress(state.seq, last)
-        for table in projection.TABLES:
+        for table in filter(self._reader.has_table, ("note_rows", *projection.TABLES)):
             if db.table(table).count != self._projected[table]:
                 raise VerificationError(f"The table {table} has rows that no event accounts for.")
         return state
@@ -144,6 +163,14 @@ class _Contents:
                 )
         if codec.digest_of(stored[row][1] for row in rows) != event.digest:
             raise VerificationError(f"A vector made by event {seq} was changed with its digest.")
+
+    def _check_note(self, seq: int, event: events.ItemNoted) -> None:
+        query = "SELECT text, salt FROM note_rows WHERE seq = ?"
+        stored = self._reader.db.execute(query, [seq]).fetchall()
+        erased = seq in self._erased_notes and stored == [(None, None)]
+        if not erased and items.digests(stored) != [event.digest]:
+            raise VerificationError(f"The note of event {seq} was changed or removed.")
+        self._projected["note_rows"] += 1
 
     def _check_projection(self, logged: events.Logged, size: int) -> None:
         projected = projection.project(logged.seq, logged.actor, logged.event, size)

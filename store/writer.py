@@ -11,14 +11,20 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
-from sqlite_utils import Database
 
 from labelog.errors import LabelogError
 from labelog.store import codec, events, fold, projection, snapshots
 from labelog.store.events import Event, Logged
 from labelog.store.items import digests
 from labelog.store.locking import write_lock
-from labelog.store.reader import APPLICATION_ID, FORMAT_VERSION, Reader, explain, schema
+from labelog.store.reader import (
+    APPLICATION_ID,
+    FORMAT_VERSION,
+    Reader,
+    check_sqlite,
+    explain,
+    schema,
+)
 
 SNAPSHOT_SPACING = 25_000
 """Snapshots that are kept lie about this many events apart; a newest one moves along."""
@@ -27,11 +33,21 @@ _ROWS_PER_INSERT = 250
 
 
 def create_file(path: Path) -> None:
+    check_sqlite()
     with closing(sqlite3.connect(path)) as connection:
-        Database(connection, execute_plugins=False).executescript(
-            f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
-            f"PRAGMA user_version = {FORMAT_VERSION};"
-            f"{schema()} COMMIT;"
+        _lay_out(connection)
+
+
+def _lay_out(connection: sqlite3.Connection) -> None:
+    """Gives a new or an older file today's schema, in one transaction. No row changes."""
+    with closing(sqlite3.connect(":memory:")) as fresh:
+        fresh.executescript(schema())
+        query = "SELECT type, name FROM sqlite_master WHERE type IN ('view', 'trigger')"
+        drops = "".join(f"DROP {kind} IF EXISTS {name};" for kind, name in fresh.execute(query))
+    with connection:
+        connection.executescript(
+            f"BEGIN IMMEDIATE; PRAGMA application_id = {APPLICATION_ID};"
+            f"PRAGMA user_version = {FORMAT_VERSION}; {drops} {schema()} COMMIT;"
         )
 
 
@@ -107,6 +123,7 @@ class Writer(Reader):
         committed with them.
         """
         with self.lock:
+            self.upgrade()
             with self.transaction():
                 logged = self._insert(actor, new, key)
                 beside()
@@ -115,6 +132,12 @@ class Writer(Reader):
             for listener in self.listeners:
                 listener(logged)
             return logged
+
+    def upgrade(self) -> None:
+        """Not before something is to be recorded, so that a look leaves the format as it is."""
+        with self.lock, self._explained():
+            if self.format < FORMAT_VERSION:
+                _lay_out(self.db.conn)
 
     def applied(self, actor: str, key: str | None) -> Logged | None:
         """The event that a request with this key has already made."""
@@ -127,6 +150,7 @@ class Writer(Reader):
         used = {
             name: values for name, values in columns.items() if values.count(None) < len(values)
         }
+        self.upgrade()
         with self.transaction(durable=False):
             rows = zip(*used.values(), strict=True)
             self._insert_rows(f"item_rows ({','.join(used)})", len(used), rows)

@@ -4,14 +4,15 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.audit import search
-from labelog.server.handlers.label_changes import outcome
+from labelog.server.handlers.label_changes import told
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Matches, Outcome
 from labelog.server.trainer.messages import Nearest
-from labelog.store import events, naming
+from labelog.store import naming
 from labelog.store.batches import answers_added
+from labelog.store.notes import add_note, note_text
 from labelog.store.question import DISPUTED, Question
 from labelog.store.reader import Reader
 from labelog.wording import counted
@@ -63,7 +64,8 @@ def note(call: Call, request: requests.Note) -> Outcome:
     text = naming.note(request.note)
     if not text and request.flag is None:
         raise LabelogError("The note is empty: write something, or flag the item.")
-    return outcome(call, events.ItemNoted(call.row(request.item_id), text, request.flag))
+    row = call.row(request.item_id)
+    return told(call, add_note(call.writer, call.actor, row, text, request.flag, call.key))
 
 
 @slow
@@ -74,7 +76,11 @@ def review(call: Call, request: requests.Review) -> Matches:
     with call.writer.lock:
         question = call.state.question(request.question)
         if request.which == "flags":
-            total, found = len(call.state.flags), list(call.state.flags.items())[:limit]
+            flags = list(call.state.flags.items())
+            total, found = (
+                len(flags),
+                [(x, note_text(call.writer, seq)) for x, seq in flags[:limit]],
+            )
         else:
             rows = np.flatnonzero(question.own == DISPUTED)
             total, found = (

@@ -64,7 +64,11 @@ def words(call: Call, request: requests.GetWords) -> dict[str, tuple[str, ...]]:
 
 def outcome(call: Call, event: events.Event, count: int = 1) -> Outcome:
     """Appends the event, and says what it did."""
-    summary = describe(call.writer, call.state, call.append(event)).summary
+    return told(call, call.append(event), count)
+
+
+def told(call: Call, logged: events.Logged, count: int = 1) -> Outcome:
+    summary = describe(call.writer, call.state, logged).summary
     return Outcome(f"{summary[0].upper()}{summary[1:]}.", count)
 
 

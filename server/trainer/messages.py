@@ -38,6 +38,18 @@ class Encoded(NamedTuple):
     phrases: dict[str, bytes]
 
 
+class Pinned(NamedTuple):
+    encoder: int
+    spec: dict[str, Any]
+
+
+class Switched(NamedTuple):
+    """To or from a small encoder that stands in while a large one downloads."""
+
+    encoder: int
+    spec: dict[str, Any]
+
+
 class Charted(NamedTuple):
     question: int
     chart: Chart | None

@@ -23,6 +23,7 @@ from labelog.server.protocol.replies import Activity, Chart
 from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
 from labelog.server.trainer.messages import TrainerOptions
+from labelog.store import events
 from labelog.store.writer import Writer
 
 __all__ = ["Supervisor", "TrainerOptions"]
@@ -140,6 +141,7 @@ class Supervisor:
                 with self._writer.lock:
                     state = self._writer.live
                     if event:
+                        self._note_upgrade(event)
                         self._writer.append(ACTOR, replace(event, iteration=state.iteration + 1))
                     self._dealer.queue = _numbered(queue, state.iteration)
                     self._writer.remember("queue", self._dealer.queue)
@@ -147,6 +149,13 @@ class Supervisor:
                     self._problems.pop(topic, None)
             case messages.Encoded(encoder, vectors, phrases):
                 self._writer.add_vectors(ACTOR, encoder, vectors, phrases)
+            case messages.Pinned(encoder, spec) | messages.Switched(encoder, spec):
+                pinned = isinstance(message, messages.Pinned)
+                change = events.EncoderPinned(spec) if pinned else events.EncoderChanged(spec)
+                with self._writer.lock:
+                    features = self._writer.live.features
+                    if features.seq == encoder and features.spec != spec:
+                        self._writer.append(ACTOR, change)
             case messages.Told(number, reply, error) if future := self._asked.get(number):
                 if future.done():
                     return
@@ -159,6 +168,16 @@ class Supervisor:
                 self._problems.pop(topic, None)
             case messages.Problem(topic, str(text)):
                 self._problems[topic] = text
+
+    def _note_upgrade(self, event: events.ModelRetrained) -> None:
+        last, now = self._writer.live.retrained, event.fits[0].model
+        then = last.fits[0].model if last else now
+        if then["name"] == now["name"] and then["version"] < now["version"]:
+            self._writer.append(ACTOR, events.ModelUpgraded(now["name"], now["version"]))
+            self._problems["upgrade"] = (
+                f"The model {now['name']} is now version {now['version']}. Your answers are as "
+                "they were, and earlier iterations still replay with the version that they had."
+            )
 
 
 def _numbered(queue: Queue, iteration: int) -> Queue:

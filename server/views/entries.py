@@ -3,6 +3,7 @@
 from labelog.server.protocol.replies import Entry, Recommendation
 from labelog.store import events
 from labelog.store.codec import TYPE_NAMES, unpack
+from labelog.store.notes import note_text
 from labelog.store.reader import Reader
 from labelog.store.state import State
 from labelog.wording import counted, shortened
@@ -89,7 +90,7 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"redacted {counted(len(event.rows), 'item')} ({ids}) {event.reason}".strip()
         case events.ItemNoted():
             verb = {True: "flagged", False: "cleared the flag", None: "noted"}[event.flag]
-            return f"{verb}: {event.note}" if event.note else verb
+            return f"{verb}: {note}" if (note := note_text(reader, seq)) else verb
         case events.QuestionAdded():
             return f"added the question {event.name}"
         case events.LabelsChanged():
@@ -99,18 +100,24 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"{'accepted' if event.accepted else 'rejected'} “{event.word}” for {label}"
         case events.AnswersAdded():
             return f"added {counted(len(unpack(event.rows)), 'answer')} ({_origin(event)})"
+        case events.AnswersDrawn():
+            return f"drew {counted(len(unpack(event.rows)), 'answered item')} into the test set"
         case events.ActionUndone():
             return f"undid event {event.target}"
         case events.AnswersReverted():
             return event.summary
         case events.EncoderChanged():
             return f"chose the encoder {encoder_name(event.spec) or 'none'}"
+        case events.EncoderPinned():
+            return f"recorded the weights of the encoder {encoder_name(event.spec)}"
         case events.FeaturesBuilt():
             return f"encoded {counted(len(unpack(event.rows)) + len(event.phrases), 'text')}"
         case events.SelectorChanged():
             return f"chose the selector {event.name}"
         case events.ModelChanged():
             return f"chose the model {event.name}"
+        case events.ModelUpgraded():
+            return f"moved to version {event.version} of the model {event.name}"
         case events.ModelRetrained():
             return _retrain(event)
         case events.PersonInvited():

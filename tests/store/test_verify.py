@@ -100,7 +100,7 @@ def test_a_forged_snapshot_is_caught_and_can_be_dropped(project, cli):
 
 
 def test_a_newer_format_is_refused(project, cli):
-    tamper(project, "PRAGMA user_version = 2")
+    tamper(project, "PRAGMA user_version = 3")
     assert "upgrade labelog" in cli("status", project, code=1).stderr
 
 
