@@ -8,6 +8,7 @@ change.
 
 import argparse
 from contextlib import ExitStack
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -16,20 +17,30 @@ from public_sets import add_options, load_set
 from simulations import print_head, print_row
 
 from labelog.server.learning import registry
-from labelog.server.learning.models.default import exact, graph, points
+from labelog.server.learning.models.default import settings
 from labelog.server.learning.selectors import default
 from labelog.server.learning.selectors.ranking import MinDiffSelector, RandomSelector
 
+
+def changed(**values):
+    newest = max(settings.VERSIONS)
+    return [(settings.VERSIONS, newest, replace(settings.VERSIONS[newest], **values))]
+
+
 VARIANTS = {
     "The whole learner": [],
-    "No smoothing": [(graph, "PULL", 1e-6)],
-    "One hop of smoothing": [(graph, "HOPS", 0)],
-    "Neighbors by vectors alone": [(graph, "WORD_SAY", 0)],
-    "No penalty on hubs": [(graph, "HUB_PENALTY", 0)],
-    "No words in the kernel": [(points, "WORD_WEIGHT", 0), (exact, "WORD_WEIGHT", 0)],
-    "Selecting for coverage throughout": [(default, "OPENING", 10**6)],
-    "Selecting by margin": [(registry, "make_selector", lambda _, seed: MinDiffSelector(seed))],
-    "Selecting at random": [(registry, "make_selector", lambda _, seed: RandomSelector(seed))],
+    "No smoothing": changed(smoothing=0),
+    "One hop of smoothing": changed(hops=0),
+    "Neighbors by vectors alone": changed(graph_word_weight=0),
+    "No penalty on hubs": changed(hub_penalty=0),
+    "No words in the kernel": changed(word_weight=0),
+    "Selecting for coverage throughout": [(vars(default), "OPENING", 10**6)],
+    "Selecting by margin": [
+        (vars(registry), "make_selector", lambda _, seed: MinDiffSelector(seed))
+    ],
+    "Selecting at random": [
+        (vars(registry), "make_selector", lambda _, seed: RandomSelector(seed))
+    ],
 }
 
 
@@ -47,8 +58,8 @@ def main():
     print_head("", *(f"`{name}`" for name in BUDGETS), "Mean")
     for name, patches in VARIANTS.items():
         with ExitStack() as stack:
-            for module, attribute, value in patches:
-                stack.enter_context(patch.object(module, attribute, value))
+            for names, name_, value in patches:
+                stack.enter_context(patch.dict(names, {name_: value}))
             scores = [mean_score(public, last, options.seeds) for public, last in sets]
         row = np.array([*scores, np.mean(scores)])
         print_row(name, *(f"{each:{'+' * bool(patches)}.3f}" for each in row - whole))

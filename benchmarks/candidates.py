@@ -57,7 +57,7 @@ def main():
     parser.add_argument("--selectors", nargs="+", default=["default"])
     options = parser.parse_args()
     # Only a cache: without it, full scoring would find every row's neighbors again each round.
-    space.REMEMBERED_ITEMS = 2 * SIZE
+    space.CACHED_ITEMS = 2 * SIZE
     public, model = load_set(options, "banking77"), make_model("default")
     X, y = make_pool(public)
     print_head("Selector", "Candidates", "Macro-F1", "Further labels of the rare classes")

@@ -1,4 +1,4 @@
-"""The default selector: it asks what will settle the most doubt about other items."""
+"""The default selector: greedy reduction of the posterior variance, weighted by uncertainty."""
 
 from functools import lru_cache
 from typing import Any
@@ -9,7 +9,7 @@ from scipy import linalg
 from labelog.server.learning.dataset import SKIPPED
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.models.default.model import DefaultModel
-from labelog.server.learning.models.default.points import NOISE, as_examples
+from labelog.server.learning.models.default.points import as_examples
 from labelog.server.learning.selectors.base import Selector, margins, top
 from labelog.server.learning.text.junk import is_junk
 
@@ -45,18 +45,19 @@ class DefaultSelector(Selector):
         appeal /= appeal.max()
         progress = min(guide.n_answers_ / max(OPENING * len(guide.classes_), 40), 1)
         weights = self.stands_for if len(self.stands_for) == len(items) else np.ones(len(items))
-        doubt = _doubt(probabilities, weights, guide, progress)
-        self._ranked = probabilities, appeal * doubt
-        # A sample that favors doubt, in which each item stands for those that were passed over.
-        drawn = top(appeal * doubt / self.random.random(len(doubt)), len(doubt))
+        uncertainty = _uncertainty(probabilities, weights, guide, progress)
+        self._ranked = probabilities, appeal * uncertainty
+        # Priority sampling (Duffield et al., 2007); `at_stake` is its estimator's weight.
+        drawn = top(appeal * uncertainty / self.random.random(len(uncertainty)), len(uncertainty))
         size = max(min(SHORTLIST, 200_000 // max(guide.n_answers_, 1)), 2 * MAX_GREEDY_PICKS)
         short = drawn[:size]
         appeal = appeal[short] * self._answer_chance(guide, items[short]) ** 3
-        at_stake = np.maximum(doubt[short], doubt.sum() / len(short))
+        at_stake = np.maximum(uncertainty[short], uncertainty.sum() / len(short))
         covariance = guide.covariance(items[short])
         unknown = covariance.diagonal().copy()
-        own = OWN_SHARE * progress * doubt[short]
-        picks = _greedy(covariance, appeal * at_stake, own, appeal * np.sqrt(doubt[short]), n)
+        own = OWN_SHARE * progress * uncertainty[short]
+        gains = appeal * at_stake, own, appeal * np.sqrt(uncertainty[short])
+        picks = _greedy(covariance, guide.settings.noise, *gains, n)
         torn = margins(probabilities[short[picks]], guide.multi_label_) < 0.25
         chosen = np.concatenate([short[picks], drawn[size:]])[:n]
         self.reasons = [
@@ -93,12 +94,14 @@ class DefaultSelector(Selector):
         )
         asked = dataset.rows(np.concatenate([skipped, answered]))
         was_skipped = np.repeat([1.0, 0.0], [len(skipped), len(answered)])
-        among = guide.likeness(asked, asked) + 3 * NOISE * np.eye(len(was_skipped))
+        among = guide.likeness(asked, asked) + 3 * guide.settings.noise * np.eye(len(was_skipped))
         weights = linalg.solve(among, was_skipped, assume_a="pos")
         return np.asarray(np.clip(1 - 1.5 * guide.likeness(items, asked) @ weights, 0.01, 1))
 
 
-def _doubt(probabilities: Floats, weights: Floats, guide: DefaultModel, progress: float) -> Floats:
+def _uncertainty(
+    probabilities: Floats, weights: Floats, guide: DefaultModel, progress: float
+) -> Floats:
     """How much macro-F1 hangs on each item: more on a close call, or between small classes."""
     if guide.multi_label_:
         return np.asarray((probabilities * (1 - probabilities)).sum(axis=1) + 1e-6)
@@ -111,17 +114,19 @@ def _doubt(probabilities: Floats, weights: Floats, guide: DefaultModel, progress
     close = (probabilities[rows, second] / probabilities[rows, first]) ** 0.8
     # At first even a sure guess may be wrong, until the answers have borne the names out.
     evidence = guide.n_answers_ + probabilities.shape[1]  # among many labels, a few hits suffice
-    floor = (1 - progress) * (0.6 - 0.5 * min(guide.trust_, evidence / 30, 1)) + 1e-6
+    floor = (1 - progress) * (0.6 - 0.5 * min(guide.name_weight_, evidence / 30, 1)) + 1e-6
     smallness = 1 / (np.bincount(first, weights, probabilities.shape[1]) + 1 + weights.max())
     return np.asarray((close + floor) * (smallness[first] + smallness[second]) ** progress)
 
 
-def _greedy(covariance: Floats, weights: Floats, own: Floats, appeal: Floats, n: int) -> Indices:
+def _greedy(
+    covariance: Floats, noise: float, weights: Floats, own: Floats, appeal: Floats, n: int
+) -> Indices:
     """Each pick most reduces the weighted variance of the items, given the picks before it."""
     picks: list[int] = []
     weights = weights.astype(np.float32)
     for _ in range(min(n, len(weights), MAX_GREEDY_PICKS)):
-        variance = covariance.diagonal() + NOISE
+        variance = covariance.diagonal() + noise
         # The third power favors an item's close neighbors, whose labels it really decides.
         reach = covariance * covariance
         reach *= np.maximum(covariance, 0)

@@ -10,28 +10,26 @@ from scipy import linalg
 from scipy.linalg import blas
 
 from labelog.server.learning.examples import Examples, Floats, Indices
-from labelog.server.learning.models.default.points import Frame, Points, closeness, unit
+from labelog.server.learning.models.default.points import Points, Scaler, rbf, unit
+from labelog.server.learning.models.default.settings import Settings
 from labelog.server.learning.models.default.terms import Vocabulary
 
-FEATURES = 3400
-CENTERS = 1200
 BLEND = 4
 BLOCK = 5000
-WORDS = 0.075
-"""Lower than in the exact fit: with many answers, frequent words would overfit."""
 
 
 @dataclass(frozen=True)
 class Basis:
-    """Closeness to some centers, and the most frequent terms. No part stands for one item."""
+    """RBF features at some centers, and the most frequent terms. No part stands for one item."""
 
-    frame: Frame
+    scaler: Scaler
     vocabulary: Vocabulary
     centers: Floats
+    settings: Settings
 
     @classmethod
-    def of(cls, frame: Frame, vocabulary: Vocabulary, pool: Floats) -> Self:
-        seeds = pool[np.linspace(0, len(pool) - 1, min(CENTERS, len(pool))).astype(int)]
+    def of(cls, scaler: Scaler, vocabulary: Vocabulary, pool: Floats, settings: Settings) -> Self:
+        seeds = pool[np.linspace(0, len(pool) - 1, min(settings.centers, len(pool))).astype(int)]
         blend = min(BLEND, len(pool))
         centers = [
             pool[nearest].sum(axis=0)
@@ -40,23 +38,26 @@ class Basis:
         ]
         # Rounded as the model file stores them. The zero vector serves as a constant feature.
         rounded = unit(np.array([*centers, np.zeros(pool.shape[1])])).astype(np.float16)
-        vocabulary = vocabulary.head(FEATURES - len(seeds))
-        return cls(frame, vocabulary, rounded.astype(np.float32))
+        vocabulary = vocabulary.head(settings.features - len(seeds))
+        return cls(scaler, vocabulary, rounded.astype(np.float32), settings)
 
     def place(self, items: Examples) -> Points:
-        return Points(self.frame.place(items.vectors), self.vocabulary.rows(items.texts))
+        return Points(self.scaler.place(items.vectors), self.vocabulary.rows(items.texts))
+
+    def rbf(self, vectors: Floats) -> Floats:
+        return rbf(vectors, self.centers, self.settings.gamma)
 
     @cached_property
     def whitening(self) -> Floats:
         """With this, plain ridge regression on the features is the kernel's (Nyström's method)."""
-        among = closeness(self.centers, self.centers) + 1e-3 * np.eye(len(self.centers))
+        among = self.rbf(self.centers) + 1e-3 * np.eye(len(self.centers))
         factor = linalg.cholesky(among, lower=True)
         return np.asfortranarray(linalg.lapack.dtrtri(factor, lower=True)[0], dtype=np.float32)
 
     def features(self, points: Points) -> tuple[Floats, Any]:
-        near = closeness(points.vectors, self.centers)
+        near = self.rbf(points.vectors)
         dense = blas.strmm(1, self.whitening, near.T, lower=True, overwrite_b=True).T
-        return dense, points.words * np.float32(np.sqrt(WORDS))
+        return dense, points.words * np.float32(np.sqrt(self.settings.basis_word_weight))
 
 
 @dataclass(frozen=True)
@@ -71,41 +72,40 @@ class Readout:
 
     def scores(self, points: Points) -> Floats:
         # In double precision, so that a row's scores are the same in any batch.
-        near = closeness(points.vectors.astype(np.float64), self.basis.centers)
+        near = self.basis.rbf(points.vectors.astype(np.float64))
         split = len(self.basis.centers)
         return np.asarray(near @ self.weights[:split] + points.words @ self.weights[split:])
 
     def to_arrays(self) -> dict[str, Any]:
         return {
-            "mean": self.basis.frame.mean,
-            "scale": self.basis.frame.scale,
+            "mean": self.basis.scaler.mean,
+            "scale": self.basis.scaler.scale,
             "centers": self.basis.centers.astype(np.float16),
             "term_hashes": self.basis.vocabulary.hashes,
-            "term_rarity": self.basis.vocabulary.rarity,
+            "term_rarity": self.basis.vocabulary.idf,
             "weights": self.weights,
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Any], settings: Settings) -> Self:
         names = ("mean", "scale", "centers", "term_rarity", "weights")
-        mean, scale, centers, rarity, weights = (np.asarray(arrays[n], np.float32) for n in names)
+        mean, scale, centers, idf, weights = (np.asarray(arrays[n], np.float32) for n in names)
         hashes = np.asarray(arrays["term_hashes"], np.int64)
         if not (
             mean.shape == scale.shape == (mean.size,)
-            and hashes.shape == rarity.shape == (hashes.size,)
+            and hashes.shape == idf.shape == (hashes.size,)
             and centers.shape[1:] == (mean.size + 1,)
             and weights.shape[:-1] == (len(centers) + len(hashes),)
         ):
             raise ValueError("the default model's arrays do not fit together")
-        vocabulary = Vocabulary(hashes, np.zeros_like(hashes), rarity)
-        return cls(Basis(Frame(mean, scale), vocabulary, centers), weights)
+        vocabulary = Vocabulary(hashes, np.zeros_like(hashes), idf)
+        return cls(Basis(Scaler(mean, scale), vocabulary, centers, settings), weights)
 
 
 class BasisRidge:
     """Ridge regression on a basis. It reads the rows in blocks, so any number of them fits."""
 
-    trust = 0.0
-    """The labels' names have no say beside so many answers."""
+    name_weight = 0.0
 
     def __init__(
         self,
@@ -122,12 +122,13 @@ class BasisRidge:
         self._factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         weights = linalg.cho_solve((self._factor, True), moments, check_finite=False)
         split = len(basis.centers)
-        raw = np.vstack([basis.whitening.T @ weights[:split], np.sqrt(WORDS) * weights[split:]])
+        of_terms = np.sqrt(basis.settings.basis_word_weight) * weights[split:]
+        raw = np.vstack([basis.whitening.T @ weights[:split], of_terms])
         self.readout = Readout(basis, raw.astype(np.float32))
         self.place, self.scores = self.readout.place, self.readout.scores
 
     def held_out(self, rows: Indices) -> Floats:
-        """The scores of these training rows, each by a fit that leaves it out."""
+        """Leave-one-out scores of these training rows."""
         parts = []
         for block in _blocks(rows):
             points, targets = self._placed(block), self._targets(block)
@@ -136,13 +137,13 @@ class BasisRidge:
         return np.vstack(parts)
 
     def covariance(self, points: Points) -> Floats:
-        """How the remaining doubts about these items move together."""
+        """The posterior covariance, with the penalty read as the noise variance."""
         whitened = self._whitened(points)
         return np.asarray(self._penalty * whitened.T @ whitened)
 
     def _placed(self, rows: Indices) -> Points:
-        frame, vocabulary = self._basis.frame, self._basis.vocabulary
-        return Points(frame.place(self._vectors[rows]), vocabulary.weigh(self._terms[rows]))
+        scaler, vocabulary = self._basis.scaler, self._basis.vocabulary
+        return Points(scaler.place(self._vectors[rows]), vocabulary.weigh(self._terms[rows]))
 
     def _whitened(self, points: Points) -> Floats:
         dense, words = self._basis.features(points)

@@ -7,13 +7,8 @@ from scipy import sparse
 
 from labelog.server.learning.examples import Floats
 from labelog.server.learning.models.default.points import Points, unit
+from labelog.server.learning.models.default.settings import Settings
 
-NEIGHBORS = 12
-WORD_SAY = 0.7
-"""How much shared words count, beside the vectors' cosine, in who is a neighbor."""
-HUB_PENALTY = 0.5
-PULL = 0.7
-HOPS = 3
 SOFTNESS = 0.2
 BLOCK = 256
 
@@ -21,28 +16,25 @@ BLOCK = 256
 class Graph:
     """The pool's neighbor graph. `smoothed` is what `smooth` gives for the pool itself."""
 
-    def __init__(self, pool: Points) -> None:
-        self._pool = pool
-        self._dense = self._side_by_side(pool, WORD_SAY, 0)
-        # An item that is close to everything would be everyone's neighbor.
-        self._dense[:, -1] = -HUB_PENALTY * self._crowding()
-        links = self._links(pool)
-        self.anchors = pool.vectors
-        for _ in range(HOPS):
-            self.anchors = self._pulled(pool.vectors, links)
-        self.smoothed = self._pulled(pool.vectors, links)
+    def __init__(self, pool: Points, settings: Settings) -> None:
+        self._pool, self._settings = pool, settings
+        self._dense = self._side_by_side(pool, settings.graph_word_weight, 0)
+        self._dense[:, -1] = -settings.hub_penalty * self._hubness()
+        links, self.smoothed = self._links(pool), pool.vectors
+        for _ in range(settings.hops + 1):
+            self._anchors = self.smoothed
+            self.smoothed = self._mixed(pool.vectors, links, settings.smoothing)
 
-    def smooth(self, points: Points, pull: float | None = None) -> Floats:
+    def smooth(self, points: Points, strength: float) -> Floats:
         """An item that is not encoded yet gets a vector from the items that share its words."""
-        return self._pulled(points.vectors, self._links(points), pull)
+        return self._mixed(points.vectors, self._links(points), strength)
 
-    def _pulled(self, vectors: Floats, links: Any, pull: float | None = None) -> Floats:
-        pull = pull or PULL
-        return unit((1 - pull) * vectors + pull * (links @ self.anchors))
+    def _mixed(self, vectors: Floats, links: Any, strength: float) -> Floats:
+        return unit((1 - strength) * vectors + strength * (links @ self._anchors))
 
     def _links(self, points: Points) -> Any:
         # In a small pool, twelve neighbors would reach into other classes.
-        count = min(NEIGHBORS, len(self._pool) // 25)
+        count = min(self._settings.neighbors, len(self._pool) // 25)
         if not count or not len(points):
             return sparse.csr_array((len(points), len(self._pool)), dtype=np.float32)
         nearest = np.empty((len(points), count + 1), np.int64)
@@ -63,10 +55,10 @@ class Graph:
 
     def _similarity(self, points: Points) -> Floats:
         similar: Floats = self._side_by_side(points, 1, 1) @ self._dense.T
-        self._pool.add_rare_overlap(points, WORD_SAY, similar)
+        self._pool.add_rare_overlap(points, self._settings.graph_word_weight, similar)
         return similar
 
-    def _crowding(self) -> Floats:
+    def _hubness(self) -> Floats:
         """Each item's mean similarity to its closest few in a quarter of the pool."""
         sample = np.arange(0, len(self._pool), 4)
         closest = np.zeros((3, len(self._pool)), np.float32)

@@ -1,4 +1,4 @@
-"""The default model: kernel ridge regression that starts from the labels' names."""
+"""The default model: a Gaussian process that starts from the labels' names."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -13,23 +13,15 @@ from labelog.server.learning.dataset import Dataset, sample_pool
 from labelog.server.learning.examples import Examples, Floats, Hints
 from labelog.server.learning.models.default.basis import BasisRidge, Readout
 from labelog.server.learning.models.default.calibration import Calibration
-from labelog.server.learning.models.default.exact import ExactRidge
+from labelog.server.learning.models.default.gaussian_process import GaussianProcess
 from labelog.server.learning.models.default.points import as_examples, kernel
-from labelog.server.learning.models.default.prior import word_matches
+from labelog.server.learning.models.default.prior import NamePrior, word_matches
+from labelog.server.learning.models.default.settings import VERSIONS, Settings
 from labelog.server.learning.models.default.space import PoolSpace, Space
 from labelog.server.learning.models.default.terms import RecentRows, count_terms
 from labelog.server.learning.rows import join
 
-EXACT_LIMIT = 2500
-"""Beyond this many answers the fit is on a fixed basis, which bounds its time and memory."""
-BASIS_ROWS = 4000
-PENALTY = 0.15
 COPY_PENALTY = 0.01
-BALANCE = 0.6
-"""With that many answers, a class's odds are divided by this power of its count."""
-WORD_LIFT = 0.3
-"""What an accepted word adds to its label's score, where an answer's target is 1."""
-CALIBRATION_ROWS = 600
 BLOCK = 2000
 
 
@@ -40,23 +32,38 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     class indices, and needs no answers at all. Keep one instance between fits: it reuses its work.
     """
 
-    version = 1
     _dataset: Dataset | None = None
     _space: Space | None = None
-    _ridge: Any = None
+    _solver: Any = None
     _terms: RecentRows | None = None
+
+    def __init__(self, version: int = max(VERSIONS)) -> None:
+        self.version = version
+
+    @property
+    def settings(self) -> Settings:
+        self.check_settings()
+        return VERSIONS[self.version]
+
+    def check_settings(self) -> None:
+        if self.version not in list(VERSIONS):
+            raise LabelogError(
+                f"The default model has no version {self.version!r}: choose one from 1 to "
+                f"{max(VERSIONS)}, or upgrade labelog."
+            )
 
     def prepare(self, dataset: Dataset) -> None:
         self._dataset = dataset
 
     def fit(self, X: Any, y: Any) -> Self:
         self._take(as_examples(X), y.toarray() if sparse.issparse(y) else np.asarray(y))
-        count = len(self._items)
-        offsets = self._fit_exactly() if count <= EXACT_LIMIT else self._fit_on_a_basis()
-        rows = np.linspace(0, count - 1, min(count, CALIBRATION_ROWS), dtype=np.int64)
-        fitted = Calibration.learn(self._held_out(rows), self._targets(rows), self.multi_label_)
+        count, settings = len(self._items), self.settings
+        offsets = self._fit_exactly() if count <= settings.exact_limit else self._fit_on_a_basis()
+        rows = np.linspace(0, count - 1, min(count, settings.calibration_rows), dtype=np.int64)
+        held_out, targets = self._held_out(rows), self._targets(rows)
+        fitted = Calibration.learn(held_out, targets, self.multi_label_, settings)
         self.calibration_ = fitted._replace(offsets=fitted.offsets + offsets)
-        self.n_answers_, self.trust_ = count, self._ridge.trust
+        self.n_answers_, self.name_weight_ = count, self._solver.name_weight
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -73,19 +80,20 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.calibration_(self._held_out(np.arange(len(self._items))))
 
     def covariance(self, X: Any) -> Floats:
-        """Of the scores of these rows: how much an answer on one would tell about another."""
-        return np.asarray(self._ridge.covariance(self._ridge.place(as_examples(X))))
+        """The posterior covariance of these rows' scores."""
+        return np.asarray(self._solver.covariance(self._solver.place(as_examples(X))))
 
     def likeness(self, X: Any, others: Any) -> Floats:
         """The kernel between two sets of rows."""
-        return kernel(*(self._ridge.place(as_examples(rows)) for rows in (X, others)))
+        left, right = (self._solver.place(as_examples(rows)) for rows in (X, others))
+        return kernel(left, right, self.settings)
 
     def to_arrays(self) -> dict[str, Any]:
         """A copy of bounded size that needs no pool, and holds nothing of any single item.
 
         It is fitted to this model's scores, so its probabilities are close but not the same.
         """
-        readout = self._ridge
+        readout = self._solver
         if (space := self._space) is not None:
             answered = _sample(self._items)
             items = join([space.pool, answered]) if len(answered) else space.pool
@@ -98,9 +106,9 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         """A model that only predicts. Raises ValueError if the arrays do not fit together."""
-        model = cls()
-        model._ridge, model._hints = Readout.from_arrays(arrays), Hints()
-        count = model._ridge.weights.shape[1]
+        model = cls(version=1)
+        model._solver, model._hints = Readout.from_arrays(arrays, model.settings), Hints()
+        count = model._solver.weights.shape[1]
         multi_label, slope = np.asarray(arrays["calibration"], np.float64).reshape(2)
         offsets = np.asarray(arrays["offsets"], np.float64).reshape(count)
         model.multi_label_ = bool(multi_label)
@@ -123,36 +131,39 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_exactly(self) -> float:
         space = self._current_space()
-        if not isinstance(self._ridge, ExactRidge):
-            self._ridge = ExactRidge(space)
         names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
-        self._ridge.listen(names, self._hints, self.multi_label_)
-        self._ridge.fit(self._items, self._unexplained(np.arange(len(self._items))))
+        prior = NamePrior(space, names, self._hints, self.multi_label_)
+        self._solver = GaussianProcess(space, prior, self._items, self._unexplained(slice(None)))
         return 0.0
 
     def _fit_on_a_basis(self) -> Floats | float:
         """So many answers need no pool. The basis comes from a sample that favors small classes."""
-        self._space = self._ridge = None  # frees their memory first
-        answers = self._answers
+        self._space = self._solver = None  # frees their memory first
+        answers, settings = self._answers, self.settings
         offsets: Floats | float = 0.0
         if self.multi_label_:
-            rarity = np.einsum("ij,j->i", answers, 1 / (answers.sum(axis=0) + 1)) + 1 / len(answers)
+            weights = np.einsum("ij,j->i", answers, 1 / (answers.sum(axis=0) + 1)) + 1 / len(
+                answers
+            )
         else:
             counts = np.bincount(answers, minlength=len(self.classes_))
-            rarity, offsets = 1 / counts[answers], -BALANCE * np.log(counts + 10)
-        lots = np.random.default_rng(0).exponential(size=len(answers)) / rarity
-        self._space = Space(self._items[np.sort(np.argsort(lots)[:BASIS_ROWS])])
+            weights, offsets = 1 / counts[answers], -settings.balance * np.log(counts + 10)
+        keys = np.random.default_rng(0).exponential(size=len(answers)) / weights
+        self._space = Space(self._items[np.sort(np.argsort(keys)[: settings.basis_rows])], settings)
         self._terms = self._terms or RecentRows(count_terms)
         rows = self._items.vectors, self._terms(self._items.texts), self._unexplained
-        self._ridge = BasisRidge(self._space.basis, *rows, PENALTY)
+        self._solver = BasisRidge(self._space.basis, *rows, settings.basis_noise)
         return offsets
 
     def _current_space(self) -> Space:
         dataset, space = self._dataset, self._space
         if dataset is not None and isinstance(space, PoolSpace) and space.describes(dataset):
             return space
-        self._space = self._ridge = space = None  # frees their memory first
-        self._space = Space(_sample(self._items)) if dataset is None else PoolSpace(dataset)
+        self._space = self._solver = space = None  # frees their memory first
+        if dataset is None:
+            self._space = Space(_sample(self._items), self.settings)
+        else:
+            self._space = PoolSpace(dataset, self.settings)
         return self._space
 
     def _targets(self, rows: Any) -> Floats:
@@ -165,18 +176,19 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         share = 0.0 if self.multi_label_ else 1 / max(len(self.classes_), 1)
         if not any(self._hints.words.values()):
             return share
-        return share + WORD_LIFT * word_matches(items[rows].texts, self._hints, len(self.classes_))
+        matches = word_matches(items[rows].texts, self._hints, len(self.classes_))
+        return share + self.settings.accepted_word_lift * matches
 
     def _unexplained(self, rows: Any) -> Floats:
         return self._targets(rows) - self._given(self._items, rows)
 
     def _held_out(self, rows: Any) -> Floats:
-        return np.asarray(self._ridge.held_out(rows) + self._given(self._items, rows))
+        return np.asarray(self._solver.held_out(rows) + self._given(self._items, rows))
 
     def _scores(self, items: Examples) -> Floats:
         starts = range(0, max(len(items), 1), BLOCK)
         blocks = [items] if len(starts) == 1 else (items[at : at + BLOCK] for at in starts)
-        scores = np.vstack([self._ridge.scores(self._ridge.place(block)) for block in blocks])
+        scores = np.vstack([self._solver.scores(self._solver.place(block)) for block in blocks])
         return np.asarray(scores + self._given(items))
 
 

@@ -9,13 +9,10 @@ from scipy import sparse
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Examples, Floats
+from labelog.server.learning.models.default.settings import Settings
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.rows import count_rows
 
-SHARPNESS = 2.0
-WORD_WEIGHT = 0.4
-NOISE = 0.1
-"""The ridge penalty; read as a Gaussian process, the variance of an answer."""
 COMMON_TERMS = 96
 SKETCH_WIDTH = 512
 
@@ -49,19 +46,19 @@ class Points:
             out[shared.row, shared.col] += weight * shared.data
 
 
-def kernel(left: Points, right: Points) -> Floats:
-    values = closeness(left.vectors, right.vectors)
+def kernel(left: Points, right: Points, settings: Settings) -> Floats:
+    values = rbf(left.vectors, right.vectors, settings.gamma)
     if right.words.nnz:
-        values += (WORD_WEIGHT * left.common) @ right.common.T
-        right.add_rare_overlap(left, WORD_WEIGHT, values)
+        values += (settings.word_weight * left.common) @ right.common.T
+        right.add_rare_overlap(left, settings.word_weight, values)
     return values
 
 
-def closeness(left: Floats, right: Floats, sharpness: float | None = None) -> Floats:
-    """1 for the same vector, and falling with the angle."""
+def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
+    """The RBF kernel of unit vectors, exp(gamma (cosine - 1))."""
     values: Floats = left @ right.T
     values -= 1
-    values *= sharpness or SHARPNESS
+    values *= gamma
     return np.exp(values, out=values)
 
 
@@ -71,8 +68,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Frame:
-    """Centers vectors on the pool's mean and puts them on the unit sphere."""
+class Scaler:
+    """Standardizes vectors on the pool and puts them on the unit sphere."""
 
     mean: Floats
     scale: Floats

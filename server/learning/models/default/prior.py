@@ -1,4 +1,4 @@
-"""A first guess from what people said about the labels: names, descriptions and words."""
+"""The prior mean, from what people said about the labels: names, descriptions and words."""
 
 import re
 from collections.abc import Sequence
@@ -13,14 +13,8 @@ from labelog.server.learning.models.default.space import Space
 from labelog.server.learning.models.default.terms import MAX_CHARACTERS, UNSPACED
 from labelog.server.learning.text.phrases import label_phrases
 
-CONFIDENCE = 9.0
-NAME_PULL = 0.35
-NAME_WORDS = 0.3
-"""How much the words that an item shares with a label's name count, beside their vectors."""
-MULTI_WORDS = 1.0
-MULTI_CUT = 2.0
-MULTI_SLOPE = 1.5
-"""A label applies, at a guess, where likeness is `MULTI_CUT` deviations above its usual level."""
+MULTI_LABEL_CUT, MULTI_LABEL_SLOPE = 2.0, 1.5
+"""With several labels, one applies where the z-score of its similarity passes the cut."""
 
 
 class NamePrior:
@@ -29,17 +23,17 @@ class NamePrior:
     def __init__(
         self, space: Space, classes: Sequence[object], hints: Hints, multi_label: bool
     ) -> None:
-        self._multi_label = multi_label
+        self._multi_label, self._settings = multi_label, space.settings
         described = label_phrases(classes, hints)
         self._words = space.vocabulary.rows([" ".join(group) for group in described]).T.tocsr()
         width = space.plain_pool.vectors.shape[1]
         self._vectors: Floats = np.zeros((len(classes), width), np.float32)
         self._add_phrases(space, described, hints)
-        self._add_holders(space, hints)
+        self._add_word_centroids(space, hints)
         self._vectors = unit(self._vectors)
         self.silent = not self._vectors.any() and not self._words.nnz
         if multi_label:  # Labels do not compete, so each is judged against its own usual level.
-            usual = self._likeness(space.smoothed(space.pool))
+            usual = self._similarity(space.smoothed(space.pool))
             self._mean = usual.sum(axis=0) / max(len(usual), 1)
             self._spread = np.sqrt(((usual - self._mean) ** 2).sum(axis=0) / max(len(usual), 1))
 
@@ -47,14 +41,15 @@ class NamePrior:
         """A score per class; zero throughout where the labels' names say nothing."""
         if self.silent:
             return np.zeros((len(points), len(self._vectors)), np.float32)
-        likeness = self._likeness(points)
+        similarity = self._similarity(points)
         if self._multi_label:
-            unusual = (likeness - self._mean) / (self._spread + 0.02)
-            return np.asarray(expit(MULTI_SLOPE * (unusual - MULTI_CUT)))
-        return np.asarray(softmax(CONFIDENCE * likeness, axis=1) - 1 / len(self._vectors))
+            z_scores = (similarity - self._mean) / (self._spread + 0.02)
+            return np.asarray(expit(MULTI_LABEL_SLOPE * (z_scores - MULTI_LABEL_CUT)))
+        shares = softmax(self._settings.name_slope * similarity, axis=1)
+        return np.asarray(shares - 1 / len(self._vectors))
 
-    def _likeness(self, points: Points) -> Floats:
-        weight = MULTI_WORDS if self._multi_label else NAME_WORDS
+    def _similarity(self, points: Points) -> Floats:
+        weight = 1.0 if self._multi_label else self._settings.name_word_weight
         shared = (points.words @ self._words).toarray()
         return np.asarray(points.vectors @ self._vectors.T + weight * shared)
 
@@ -66,12 +61,12 @@ class NamePrior:
             if phrase in hints.vectors
         ]
         if said:
-            vectors = space.frame.place(np.array([hints.vectors[phrase] for _, phrase in said]))
+            vectors = space.scaler.place(np.array([hints.vectors[phrase] for _, phrase in said]))
             no_words = sparse.csr_array((len(said), len(space.vocabulary)), dtype=np.float32)
-            pulled = space.graph.smooth(Points(vectors, no_words), NAME_PULL)
+            pulled = space.graph.smooth(Points(vectors, no_words), self._settings.name_smoothing)
             np.add.at(self._vectors, [index for index, _ in said], pulled)
 
-    def _add_holders(self, space: Space, hints: Hints) -> None:
+    def _add_word_centroids(self, space: Space, hints: Hints) -> None:
         """The pool's items that hold a label's words say more about it than the bare words."""
         if any(hints.words.values()):
             held = word_matches(space.pool.texts, hints, len(self._vectors))

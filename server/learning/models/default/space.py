@@ -11,10 +11,11 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples, Indices
 from labelog.server.learning.models.default.basis import Basis
 from labelog.server.learning.models.default.graph import Graph
-from labelog.server.learning.models.default.points import Frame, Points, as_examples
+from labelog.server.learning.models.default.points import Points, Scaler, as_examples
+from labelog.server.learning.models.default.settings import Settings
 from labelog.server.learning.models.default.terms import Vocabulary
 
-REMEMBERED_ITEMS = 16_000
+CACHED_ITEMS = 16_000
 
 
 def fingerprints(items: Examples) -> list[int]:
@@ -27,37 +28,40 @@ def fingerprints(items: Examples) -> list[int]:
 
 
 class Space:
-    def __init__(self, pool: Examples) -> None:
+    def __init__(self, pool: Examples, settings: Settings) -> None:
+        self.settings = settings
         distinct = dict(zip(fingerprints(pool), range(len(pool)), strict=True))
         self.pool = pool[list(distinct.values())]
         self._encoded = np.flatnonzero(self.pool.vectors.any(axis=1))
-        self.frame = Frame.learn(self.pool.vectors)
+        self.scaler = Scaler.learn(self.pool.vectors)
         self.vocabulary, words = Vocabulary.learn(self.pool.texts)
-        self.plain_pool = Points(self.frame.place(self.pool.vectors), words)
+        self.plain_pool = Points(self.scaler.place(self.pool.vectors), words)
         self._known: OrderedDict[int, tuple[bytes, bytes, bytes]] = OrderedDict()
 
     @cached_property
     def graph(self) -> Graph:
-        graph = Graph(self.plain_pool[self._encoded])
+        graph = Graph(self.plain_pool[self._encoded], self.settings)
         smoothed = Points(graph.smoothed, self.plain_pool.words[self._encoded])
         self._remember(fingerprints(self.pool[self._encoded]), smoothed)
         return graph
 
     @cached_property
     def basis(self) -> Basis:
-        return Basis.of(self.frame, self.vocabulary, self.plain_pool.vectors[self._encoded])
+        vectors = self.plain_pool.vectors[self._encoded]
+        return Basis.of(self.scaler, self.vocabulary, vectors, self.settings)
 
     def plain(self, items: Examples) -> Points:
-        return Points(self.frame.place(items.vectors), self.vocabulary.rows(items.texts))
+        return Points(self.scaler.place(items.vectors), self.vocabulary.rows(items.texts))
 
-    def smoothed(self, items: Examples, marks: list[int] | None = None) -> Points:
-        graph, marks = self.graph, marks or fingerprints(items)
+    def smoothed(self, items: Examples) -> Points:
+        graph, marks = self.graph, fingerprints(items)
         new = {mark: row for row, mark in enumerate(marks) if mark not in self._known}
         if new:
             plain = self.plain(items[list(new.values())])
-            self._remember(list(new), Points(graph.smooth(plain), plain.words))
+            vectors = graph.smooth(plain, self.settings.smoothing)
+            self._remember(list(new), Points(vectors, plain.words))
         points = self._recall(marks)
-        while len(self._known) > REMEMBERED_ITEMS:
+        while len(self._known) > CACHED_ITEMS:
             self._known.popitem(last=False)
         return points
 
@@ -85,10 +89,10 @@ class Space:
 class PoolSpace(Space):
     """The space of a dataset's pool, which can tell cheaply whether it still is."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self._rows: Indices = dataset.pool.copy()
         pool = as_examples(dataset.rows(self._rows))
-        super().__init__(pool)
+        super().__init__(pool, settings)
         # Rows never change, except that they get encoded. A few more give away another dataset.
         watched = ~pool.vectors.any(axis=1) & (pool.vectors.shape[1] > 0)
         watched[:: max(len(pool) // 32, 1)] = True

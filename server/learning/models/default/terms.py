@@ -28,8 +28,8 @@ class Vocabulary:
     """Hashes of the pool's terms, the most frequent first, and how many items hold each."""
 
     hashes: Indices
-    items: Indices
-    rarity: Floats
+    document_counts: Indices
+    idf: Floats
 
     @classmethod
     def learn(cls, texts: Sequence[str]) -> tuple[Self, Any]:
@@ -38,8 +38,8 @@ class Vocabulary:
         hashes, items = np.unique(counts.indices, return_counts=True)
         order = np.argsort(-items, kind="stable")[:MAX_TERMS]
         order = order[items[order] >= (1 if len(texts) < SMALL_POOL else 2)]
-        rarity = 1 + np.log((1 + len(texts)) / (1 + items[order]))
-        vocabulary = cls(hashes[order].astype(np.int64), items[order], rarity.astype(np.float32))
+        idf = 1 + np.log((1 + len(texts)) / (1 + items[order]))
+        vocabulary = cls(hashes[order].astype(np.int64), items[order], idf.astype(np.float32))
         return vocabulary, vocabulary.weigh(counts)
 
     def __len__(self) -> int:
@@ -47,8 +47,8 @@ class Vocabulary:
 
     def head(self, size: int) -> "Vocabulary":
         """The most frequent terms, without any that belongs to one item alone."""
-        size = min(size, int((self.items > 1).sum()))
-        return Vocabulary(self.hashes[:size], self.items[:size], self.rarity[:size])
+        size = min(size, int((self.document_counts > 1).sum()))
+        return Vocabulary(self.hashes[:size], self.document_counts[:size], self.idf[:size])
 
     def rows(self, texts: Sequence[str]) -> Any:
         """A sparse row of unit length for each text."""
@@ -69,7 +69,7 @@ class Vocabulary:
             np.repeat(np.arange(shape[0]), np.diff(counts.indptr))[known],
             columns[known],
         )
-        weights = (1 + np.log(counts.data[known])) * self.rarity[columns]
+        weights = (1 + np.log(counts.data[known])) * self.idf[columns]
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
         return sparse.csr_array((weights, (rows, columns)), shape=shape)
 

@@ -10,10 +10,10 @@ from sklearn.model_selection import cross_val_score
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Examples, Hints
-from labelog.server.learning.models.default import model as default_model
 from labelog.server.learning.models.default import space
 from labelog.server.learning.models.default.basis import BasisRidge
 from labelog.server.learning.models.default.model import DefaultModel
+from labelog.server.learning.models.default.settings import VERSIONS
 from labelog.server.learning.models.default.terms import count_terms
 
 
@@ -24,7 +24,7 @@ def accuracy(model, world):
 @pytest.fixture(params=["exact", "basis"])
 def either_fit(request, monkeypatch):
     if request.param == "basis":
-        monkeypatch.setattr(default_model, "EXACT_LIMIT", 10)
+        monkeypatch.setitem(VERSIONS, 1, replace(VERSIONS[1], exact_limit=10))
 
 
 def test_names_recommend_before_the_first_answer(kit):
@@ -48,7 +48,7 @@ def test_misleading_names_lose_their_say(kit):
     world = kit.world()
     honest = kit.fit(kit.dataset(world, range(20)))
     misled = kit.fit(kit.dataset(world, range(20), classes=world.names[::-1]))
-    assert honest.trust_ > 0.7 and misled.trust_ < 0.1
+    assert honest.name_weight_ > 0.7 and misled.name_weight_ < 0.1
     assert accuracy(misled, world) > 0.9
 
 
@@ -120,7 +120,7 @@ def test_a_kept_model_notices_another_dataset_of_the_same_size(kit):
 def test_an_item_scores_the_same_alone_and_after_it_was_forgotten(kit, monkeypatch):
     dataset, new = kit.dataset(kit.world(), range(40)), kit.world(60, seed=1).X
     together = kit.fit(dataset).predict_proba(new)
-    monkeypatch.setattr(space, "REMEMBERED_ITEMS", 5)
+    monkeypatch.setattr(space, "CACHED_ITEMS", 5)
     model = kit.fit(dataset)
     alone = np.vstack([model.predict_proba(new[[row]]) for row in range(60)])
     assert np.abs(alone - together).max() < 1e-4
@@ -141,7 +141,7 @@ def test_held_out_probabilities_are_those_of_a_fit_without_the_row(kit):
 
 def test_on_a_basis_too_held_out_scores_are_those_of_a_fit_without_the_row(kit):
     world = kit.world(80, spread=2)
-    basis, targets = space.Space(world.X).basis, np.eye(4)[world.y]
+    basis, targets = space.Space(world.X, VERSIONS[1]).basis, np.eye(4)[world.y]
     vectors, terms = world.X.vectors, count_terms(world.X.texts)
     whole = BasisRidge(basis, vectors, terms, targets.__getitem__, 0.2)
     without = BasisRidge(basis, vectors[1:], terms[1:], targets[1:].__getitem__, 0.2)
