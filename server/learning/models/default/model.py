@@ -93,11 +93,13 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         It is fitted to this model's scores, so its probabilities are close but not the same.
         """
-        readout = self._solver
-        if (space := self._space) is not None:
+        readout = getattr(self._solver, "readout", self._solver)
+        space, has_words = self._space, any(self._hints.words.values())
+        if space is not None and (has_words or isinstance(readout, GaussianProcess)):
             answered = _sample(self._items)
             items = join([space.pool, answered]) if len(answered) else space.pool
-            rows = items.vectors, count_terms(items.texts), self._scores(items).__getitem__
+            scores = self._scores(items) - self._share  # which the copy adds again
+            rows = items.vectors, count_terms(items.texts), scores.__getitem__
             readout = BasisRidge(space.basis, *rows, COPY_PENALTY).readout
         calibration = np.array([self.multi_label_, self.calibration_.slope])
         settings = {"calibration": calibration, "offsets": self.calibration_.offsets}
@@ -171,13 +173,16 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         marks = answers if self.multi_label_ else answers[:, None] == np.arange(len(self.classes_))
         return np.asarray(marks, dtype=np.float32)
 
+    @property
+    def _share(self) -> float:
+        return 0.0 if self.multi_label_ else 1 / max(len(self.classes_), 1)
+
     def _given(self, items: Examples, rows: Any = slice(None)) -> Floats | float:
         """The part of the scores that is not learned: an even share, and the accepted words."""
-        share = 0.0 if self.multi_label_ else 1 / max(len(self.classes_), 1)
         if not any(self._hints.words.values()):
-            return share
+            return self._share
         matches = word_matches(items[rows].texts, self._hints, len(self.classes_))
-        return share + self.settings.accepted_word_lift * matches
+        return self._share + self.settings.accepted_word_lift * matches
 
     def _unexplained(self, rows: Any) -> Floats:
         return self._targets(rows) - self._given(self._items, rows)

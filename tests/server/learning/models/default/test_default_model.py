@@ -205,6 +205,15 @@ def test_the_copy_predicts_like_the_model_without_its_pool(kit, either_fit, mult
     assert np.abs(copy.predict_proba(new)[7] - copy.predict_proba(new[[7]])[0]).max() < 1e-9
 
 
+def test_the_copy_is_as_good_and_as_sure_on_skewed_classes(kit, either_fit):
+    shares = [0.85, 0.1, 0.04, 0.01]
+    model = kit.fit(kit.dataset(kit.world(600, spread=3, shares=shares), range(300)))
+    copy, new = DefaultModel.from_arrays(model.to_arrays()), kit.world(500, 3, shares, seed=1)
+    assert accuracy(copy, new) == pytest.approx(accuracy(model, new), abs=0.03)
+    saved, live = (each.predict_proba(new.X).max(axis=1).mean() for each in (copy, model))
+    assert saved == pytest.approx(live, abs=0.03)
+
+
 def test_the_copy_holds_no_word_of_a_single_item(kit):
     world = kit.world()
     world.X.texts[0] += " Rumpelstiltskin"
