@@ -75,7 +75,7 @@ class DefaultSelector(Selector):
     def _guide(self, model: Any) -> DefaultModel | None:
         """The model itself, or beside any other model a default one, for its kernel."""
         estimator, dataset = getattr(model, "estimator", model), self._dataset
-        if isinstance(estimator, DefaultModel) and hasattr(estimator, "n_answers_"):
+        if isinstance(estimator, DefaultModel) and estimator.is_fitted:
             return estimator
         if dataset is None:
             return None

@@ -15,17 +15,17 @@ from sklearn.svm import LinearSVC
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Flags, Floats, Indices
-from labelog.server.learning.models.default.terms import UNSPACED, RecentRows
+from labelog.server.learning.models.default.terms import RecentRows
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
+from labelog.server.learning.text.tokens import KEYWORDS
 
 POSITIVE_WEIGHT = 10.0
 REGULARIZATION = 0.1
-MAX_CHARACTERS = 10_000
 # Whole words, rare ones too: a single term often gives a positive away.
 _COUNTER = HashingVectorizer(
-    token_pattern=rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}",
+    token_pattern=KEYWORDS.pattern,
     ngram_range=(1, 2),
     alternate_sign=False,
     norm=None,
@@ -99,4 +99,6 @@ def _tf_idf(dataset: Dataset) -> RecentRows:
 
 
 def _counts(texts: Sequence[str]) -> Any:
-    return _COUNTER.transform(text[:MAX_CHARACTERS].encode(errors="replace") for text in texts)
+    return _COUNTER.transform(
+        text[: KEYWORDS.max_characters].encode(errors="replace") for text in texts
+    )

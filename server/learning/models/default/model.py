@@ -19,19 +19,21 @@ from labelog.server.learning.models.default.prior import NamePrior, word_matches
 from labelog.server.learning.models.default.settings import VERSIONS, Settings
 from labelog.server.learning.models.default.space import PoolSpace, Space
 from labelog.server.learning.models.default.terms import RecentRows, count_terms
+from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.rows import join
 
 COPY_PENALTY = 0.01
 BLOCK = 2000
 
 
-class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class DefaultModel(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignore[misc]
     """Takes `Examples`, texts or numeric rows, and labels or a 0/1 matrix.
 
     After `prepare(dataset)` it draws on that dataset's unlabeled pool, label names and hints, takes
     class indices, and needs no answers at all. Keep one instance between fits: it reuses its work.
     """
 
+    caches_pool = True
     _dataset: Dataset | None = None
     _space: Space | None = None
     _solver: Any = None
@@ -51,6 +53,10 @@ class DefaultModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"The default model has no version {self.version!r}: choose one from 1 to "
                 f"{max(VERSIONS)}, or upgrade labelog."
             )
+
+    @property
+    def is_fitted(self) -> bool:
+        return self._solver is not None
 
     def prepare(self, dataset: Dataset) -> None:
         self._dataset = dataset

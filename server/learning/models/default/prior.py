@@ -10,8 +10,8 @@ from scipy.special import expit, softmax
 from labelog.server.learning.examples import Floats, Hints
 from labelog.server.learning.models.default.points import Points, unit
 from labelog.server.learning.models.default.space import Space
-from labelog.server.learning.models.default.terms import MAX_CHARACTERS, UNSPACED
 from labelog.server.learning.text.phrases import label_phrases
+from labelog.server.learning.text.tokens import LETTER, STEMS
 
 MULTI_LABEL_CUT, MULTI_LABEL_SLOPE = 2.0, 1.5
 """With several labels, one applies where the z-score of its similarity passes the cut."""
@@ -79,11 +79,10 @@ def word_matches(texts: Sequence[str], hints: Hints, classes: int) -> Floats:
     """1 where a text holds one of a label's accepted words."""
     held = np.zeros((len(texts), classes), np.float32)
     accepted = {index: words for index, words in hints.words.items() if words and index < classes}
-    lowered = [text[:MAX_CHARACTERS].lower() for text in texts] if accepted else []
+    lowered = [text[: STEMS.max_characters].lower() for text in texts] if accepted else []
     for index, phrases in accepted.items():
         for phrase in filter(None, (phrase.lower().strip() for phrase in phrases)):
-            edge = rf"[^\W{UNSPACED}]"
-            whole = re.compile(rf"(?<!{edge}){re.escape(phrase)}(?!{edge})")
+            whole = re.compile(rf"(?<!{LETTER}){re.escape(phrase)}(?!{LETTER})")
             holders = [row for row, text in enumerate(lowered) if phrase in text]
             held[[row for row in holders if whole.search(lowered[row])], index] = 1
     return held

@@ -1,6 +1,5 @@
 """Word features: TF-IDF over word stems, punctuation and their pairs."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +11,10 @@ from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
 from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.text.tokens import STEMS
 
-MAX_CHARACTERS = 3000
 MAX_TERMS = 30_000
 SMALL_POOL = 1000
-# A word's first six letters are a stem in any language. In scripts without spaces (Thai, kana,
-# Chinese) each character is a token.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"([^\W{UNSPACED}]{{1,6}}|\S)(?:(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]*)?")
 _HASHER = FeatureHasher(2**31 - 1, input_type="string", alternate_sign=False, dtype=np.float32)
 
 
@@ -91,7 +86,7 @@ class RecentRows:
 
 
 def terms(text: str) -> list[str]:
-    stems = _TOKEN.findall(text[:MAX_CHARACTERS].lower().encode(errors="replace").decode())
+    stems = STEMS(text[: STEMS.max_characters].encode(errors="replace").decode())
     return [*stems, *map(" ".join, pairwise(["", *stems]))]  # how a text opens says much
 
 
