@@ -1,53 +1,72 @@
 """Parquet, in and out, a batch of rows at a time."""
 
+import io
 import json
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
-from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import msgpack
+from arro3.core import DataType, Field, Schema
+from arro3.io import read_json, read_parquet, write_parquet
 
 from labelog.errors import LabelogError
 from labelog.server.formats import column_names
 from labelog.server.formats.inputs import Input
-from labelog.server.formats.outputs import Export, as_text, flat_rows
+from labelog.server.formats.outputs import Export, as_text, flat_rows, to_json
 from labelog.server.formats.sheets import Cells, Sheet, plain
 from labelog.server.protocol.records import Heading, Layout, ReadOptions
 from labelog.store import limits
 
 _READ_BATCH, _WRITE_BATCH = 128, 20_000
-_STRINGS = pa.list_(pa.string())
-_VOTE = pa.struct({"question": pa.string(), "labels": _STRINGS, "annotator": pa.string()})
+_STRING = DataType.string()
+_STRINGS = DataType.list(Field("item", _STRING))
+_VOTE = DataType.struct(
+    [Field("question", _STRING), Field("labels", _STRINGS), Field("annotator", _STRING)]
+)
+_SECOND_DIGITS = {"ms": 3, "us": 6, "ns": 9}
 
 
 def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
-    rows = enumerate(_read_rows(source), 1)
-    return Sheet(rows, unit="row", typed=True)
+    return Sheet(enumerate(_from_child(source), 1), unit="row", typed=True)
 
 
-def _read_rows(source: Input) -> Iterator[Cells]:
-    try:
-        file = pq.ParquetFile(source.file, buffer_size=limits.MEGABYTE, pre_buffer=False)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        source.check_size(sum(group.total_byte_size for group in groups), limits.UNPACKED_BYTES)
-        classes = _class_names(file.schema_arrow.metadata or {})
-        schema = pa.schema(map(_readable, file.schema_arrow))
-        for batch in file.iter_batches(_READ_BATCH, use_threads=False):
-            for row in batch.cast(schema).to_pylist():
-                row.pop("__index_level_0__", None)
-                row.update({name: labels.get(row.get(name)) for name, labels in classes.items()})
-                yield plain(row)
-    except (pa.ArrowException, ValueError, OverflowError) as error:
-        cause = str(error).partition(".")[0].strip()
-        raise LabelogError(
-            f"{source.name} is not valid Parquet ({cause}); save it again."
-        ) from None
+def _from_child(source: Input) -> Iterator[Cells]:
+    """On a damaged file the library panics, and may abort, so it gets a process of its own."""
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=source.file, stdout=pipe, stderr=subprocess.DEVNULL
+    ) as run:
+        rows = msgpack.Unpacker(run.stdout, max_buffer_size=0)
+        for row in rows:
+            source.check_size(rows.tell(), limits.UNPACKED_BYTES)
+            yield row
+    if run.returncode:
+        raise LabelogError(f"{source.name} is not valid Parquet; save it again.")
 
 
-def _readable(field: Any) -> Any:
-    """Python's own times can't hold the nanoseconds that pandas writes."""
-    return field.with_type(pa.string()) if pa.types.is_temporal(field.type) else field
+def _decoded(file: IO[bytes]) -> Iterator[Cells]:
+    batches = read_parquet(file, batch_size=_READ_BATCH)
+    classes = _class_names(batches.schema.metadata)
+    for batch in batches:
+        for cells in zip(*map(_values, batch.columns), strict=True):
+            row = dict(zip(batch.column_names, cells, strict=True))
+            row.pop("__index_level_0__", None)
+            row.update({name: labels.get(row.get(name)) for name, labels in classes.items()})
+            yield plain(row)
+
+
+def _values(column: Any) -> list[Any]:
+    if not DataType.is_temporal(column.type):
+        return list(column.to_pylist())
+    # Python's own times can't hold the nanoseconds that pandas writes.
+    times = column.cast(_STRING).to_pylist()
+    if not DataType.is_timestamp(column.type) or column.type.tz:
+        return list(times)
+    digits = _SECOND_DIGITS[column.type.time_unit]
+    return [time and f"{time[:10]} {time[11:19]}.{time[20:]:0<{digits}}" for time in times]
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[Any, str]]:
@@ -64,48 +83,44 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[Any, str]]:
 
 
 def write(export: Export) -> None:
+    """By way of JSON Lines: a column's type is known only after its last row."""
     columns, rows = flat_rows(export, lists=True)
-    first = list(islice(rows, _WRITE_BATCH))
-    types = _own_types(export.heading)
-    schema = pa.schema({name: types.get(name) or _type_of(first, name) for name in columns})
-    batches = chain([first], iter(lambda: list(islice(rows, _WRITE_BATCH)), []))
-    with pq.ParquetWriter(export.file, schema, compression="zstd") as writer:
-        for batch in batches:
-            arrays = [_array([row[field.name] for row in batch], field) for field in schema]
-            writer.write_batch(pa.record_batch(arrays, schema=schema))
+    kinds: dict[str, set[type]] = {name: set() for name in columns}
+    with tempfile.TemporaryFile() as found, tempfile.TemporaryFile() as typed:
+        for row in rows:
+            for name, cell in row.items():
+                kinds[name].add(type(cell))
+            found.write(to_json(row).encode() + b"\n")
+        types = {name: _type_of(kinds[name]) for name in columns} | _own_types(export.heading)
+        mixed = [x for x in columns if types[x] == _STRING and kinds[x] - {str, type(None)}]
+        if mixed:
+            found.seek(0)
+            for row in map(json.loads, found):
+                row |= {name: as_text(row[name]) for name in mixed if row[name] is not None}
+                typed.write(to_json(row).encode() + b"\n")
+        (lines := typed if mixed else found).seek(0)
+        batches = read_json(lines, Schema([Field(name, types[name]) for name in columns]))
+        packed = io.BytesIO()  # A full disk would make the library panic.
+        write_parquet(batches, packed, compression="zstd(3)", max_row_group_size=_WRITE_BATCH)
+    export.file.write(packed.getbuffer())
 
 
-def _own_types(heading: Heading) -> dict[str, Any]:
-    types = dict.fromkeys(heading.multi_label, _STRINGS)
-    if heading.confidence:
-        confidences = ["confidence", *map(column_names.confidence_column, heading.questions)]
-        types |= dict.fromkeys(confidences, pa.float64())
-    if heading.context:
-        types["context"] = _STRINGS
-    if heading.notes:
-        types["notes"] = _STRINGS
-    if heading.votes:
-        types["votes"] = pa.list_(_VOTE)
-    return types
+def _own_types(heading: Heading) -> dict[str, DataType]:
+    confidences = ["confidence", *map(column_names.confidence_column, heading.questions)]
+    lists = [*heading.multi_label, *["context"] * heading.context, *["notes"] * heading.notes]
+    types = dict.fromkeys(confidences * heading.confidence, DataType.float64())
+    types |= dict.fromkeys(["votes"] * heading.votes, DataType.list(Field("item", _VOTE)))
+    return types | dict.fromkeys(lists, _STRINGS)
 
 
-def _type_of(first: list[Cells], column: str) -> Any:
-    kinds = {type(row[column]) for row in first} - {type(None)}
+def _type_of(kinds: set[type]) -> DataType:
+    kinds = kinds - {type(None)}
     if kinds == {bool}:
-        return pa.bool_()
+        return DataType.bool()
     if kinds and kinds <= {int, float}:
-        return pa.float64() if float in kinds else pa.int64()
-    return pa.string()
+        return DataType.float64() if float in kinds else DataType.int64()
+    return _STRING
 
 
-def _array(cells: list[Any], field: Any) -> Any:
-    if field.type == pa.string():
-        cells = [None if cell is None else as_text(cell) for cell in cells]
-    try:
-        # Asked for integers outright, the library would cut 1.5 to 1; a cast refuses to.
-        return pa.array(cells, None if field.type == pa.int64() else field.type).cast(field.type)
-    except pa.ArrowException:
-        raise LabelogError(
-            f"The column {field.name!r} changes its type partway, which Parquet can't hold; "
-            "export as JSON Lines or CSV."
-        ) from None
+if __name__ == "__main__":
+    sys.stdout.buffer.writelines(map(msgpack.packb, _decoded(sys.stdin.buffer)))

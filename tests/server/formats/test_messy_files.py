@@ -8,9 +8,9 @@ import subprocess
 import sys
 import unicodedata
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
 from xlsxwriter import Workbook
 
 from labelog.server.formats.reading import read_source
@@ -156,9 +156,13 @@ def test_a_sheet_can_be_named(pairs, refusal):
 
 def test_parquet_with_class_names_and_nanoseconds(read, tmp_path):
     features = {"label": {"_type": "ClassLabel", "names": ["no", "yes"]}}
-    columns = {"text": ["a", "b"], "label": [1, -1], "at": pa.array([1, None], pa.timestamp("ns"))}
+    columns = {
+        "text": Array(["a", "b"], DataType.string()),
+        "label": Array([1, -1], DataType.int64()),
+        "at": Array([1, None], DataType.int64()).cast(DataType.timestamp("ns")),
+    }
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    pq.write_table(pa.table(columns, metadata=metadata), tmp_path / "a.parquet")
+    write_parquet(Table.from_pydict(columns, metadata=metadata), tmp_path / "a.parquet")
     _, records = read(tmp_path / "a.parquet")
     assert [[vote.labels for vote in record.votes] for record in records] == [[("yes",)], []]
     assert records[0].fields == {"at": "1970-01-01 00:00:00.000000001"}
@@ -203,4 +207,4 @@ def test_csv_loads_no_heavy_reader(tmp_path):
         "list(reading.read_source(sys.argv[1], records.ReadOptions()).records); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert not {"numpy", "pyarrow", "PIL", "yaml", "python_calamine", "chardet"} & set(loaded)
+    assert not {"numpy", "arro3", "PIL", "yaml", "python_calamine", "chardet"} & set(loaded)

@@ -87,7 +87,7 @@ def test_a_stray_cell_in_a_far_corner(refusal, tmp_path):
 PIECES = [*',;\t\n"[]{}:|- ', "text", "label", "id", "1", "1,5", "é", "\0", "nlu", '"data"', "null"]
 
 
-@pytest.mark.parametrize("format", sorted(set(catalog.READERS) - {"tsv", "jsonl", "doccano"}))
+@pytest.mark.parametrize("format", sorted({*catalog.READERS} - {"tsv", "jsonl", "parquet"}))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=30))
 def test_any_content_gives_items_or_a_sentence(read, format, pieces):

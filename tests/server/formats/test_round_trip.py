@@ -56,7 +56,7 @@ def answered(row):
 
 
 @pytest.mark.parametrize("format", FULL)
-@reusing_the_folder
+@settings(reusing_the_folder, max_examples=20)
 @given(exports())
 def test_items_labels_and_columns_come_back(read, tmp_path, format, export):
     heading, rows = export

@@ -4,8 +4,8 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
-import pyarrow.parquet as pq
 import pytest
+from arro3.io import read_parquet
 
 from labelog.errors import LabelogError
 from labelog.server.formats.writing import write_rows
@@ -58,7 +58,8 @@ def test_label_studio_gets_answers_as_plain_annotations_and_predictions_apart(ca
 def test_parquet_keeps_types(tmp_path):
     rows = [row(n=1, share=1, mixed=1), row(n=None, share=0.5, mixed=["a"])]
     write_rows(tmp_path / "a.parquet", Heading(("label",), (), ("n", "share", "mixed")), rows)
-    table = pq.read_table(tmp_path / "a.parquet", columns=["n", "share", "mixed"]).to_pydict()
+    saved = read_parquet(tmp_path / "a.parquet").read_all()
+    table = {name: saved[name].to_pylist() for name in ("n", "share", "mixed")}
     assert table == {"n": [1, None], "share": [1.0, 0.5], "mixed": ["1", '["a"]']}
 
 
