@@ -35,12 +35,24 @@ LIKELY_LABEL = _keys(
     "category class intent target sentiment topic tag tags categoría catégorie kategorie clase "
     "classe klasse"
 )
+TITLE = _keys(
+    "title article_title document_title primary_title subject headline summary título titre "
+    "titel titolo asunto objet betreff заголовок 标题 TI T1"
+)
+ABSTRACT = _keys("abstract abstract_note notes_abstract resumen résumé resumo 摘要 AB N2")
+DOI = _keys("doi doi_link DI DO")
+YEAR = _keys("year publication_year pub_year PY Y1 DP publication_date date")
 
 
 def find(columns: Iterable[str], keys: Iterable[str]) -> str | None:
     """The column that goes by the best of these keys."""
     by_key = {key(column): column for column in reversed(list(columns))}
     return next((by_key[wanted] for wanted in keys if wanted in by_key), None)
+
+
+@lru_cache(maxsize=64)
+def is_of_papers(columns: tuple[str, ...]) -> bool:
+    return bool(find(columns, (*ABSTRACT[:-2], *DOI[:-2])) or {"TI", "AB"} <= {*columns})
 
 
 def suggests_text(name: str) -> bool:

@@ -2,13 +2,16 @@
 
 import gzip
 import os
+import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import IO, cast
 
-from labelog.drafts import drafting
+from labelog.drafts import PRIVATE, drafting
 from labelog.errors import LabelogError
 from labelog.server.formats import load
 from labelog.server.formats.inputs import SQLITE_MAGIC
@@ -59,7 +62,11 @@ def open_output(path: str | Path, protected: Sequence[Path] = ()) -> Iterator[IO
         else:
             target = Path(os.path.realpath(path))
             _refuse_precious(target, protected)
-            with drafting(target, overwrite=True) as draft, draft.open("wb") as file:
+            # What comes of a private file is private.
+            modes = [each.stat().st_mode | PRIVATE for each in protected if each.exists()]
+            mode = reduce(and_, (each for each in modes if not each & stat.S_IROTH), 0o666)
+            with drafting(target, overwrite=True, mode=mode) as draft, draft.open("wb") as file:
+                draft.chmod(draft.stat().st_mode & mode)
                 yield file
     except OSError as error:
         raise LabelogError(

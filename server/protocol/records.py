@@ -50,6 +50,8 @@ class Record(NamedTuple):
     paper: tuple[str, ...] = ()
     """Keys from the DOI, and from title and year. Rows that share one are the same paper."""
     suggestions: tuple[Suggestion, ...] = ()
+    verdicts: tuple[Vote, ...] = ()
+    """In a labelog export, each label cell (None if blank), with its source as the annotator."""
 
 
 def table_cells(text: str, fields: dict[str, Any]) -> dict[str, Any]:
@@ -126,6 +128,10 @@ class Layout:
     """Anything else that the import's summary should say, a sentence each."""
     guessed: bool = False
     """Whether the reader chose among readings, so that a person should see the first item."""
+    place: str = ""
+    """A digest of the file's path."""
+    exported_at: str = ""
+    """The log's head when labelog exported to that path."""
 
     @property
     def text_column(self) -> str:

@@ -102,3 +102,11 @@ def test_a_wrong_place(tmp_path, name, cause):
     with pytest.raises(LabelogError, match=cause):
         write_rows(tmp_path / name, HEADING, [row()])
     assert not list(tmp_path.iterdir())
+
+
+def test_what_comes_of_a_private_file_is_private(tmp_path):
+    (source := tmp_path / "source.csv").touch(0o400)
+    (tmp_path / "old.csv").touch(0o644)
+    for name in ("old.csv", "new.csv"):
+        write_rows(tmp_path / name, HEADING, [row()], protected=[source])
+        assert (tmp_path / name).stat().st_mode & 0o777 == 0o600
