@@ -10,7 +10,7 @@ from labelog.store.labels import Choice
 
 def answers_added(
     question: int,
-    source: Literal["import", "bulk", "combined"],
+    source: Literal["import", "bulk", "combined", "adjudication"],
     answers: Mapping[int, Choice | None],
     test_rows: Any = (),
     annotator: str | None = None,

@@ -78,12 +78,14 @@ def fork(
                         [(built.encoder, row) for row in codec.unpack(built.rows).tolist()],
                     )
                     progress(logged.seq, last)
-        later = tuple(row for row in sorted(now.redacted - then.redacted) if row < then.size)
-        redactions = (x for seq, x in reader.every(events.ItemRedacted).items() if seq > last)
-        notes = tuple(seq for each in redactions for seq in each.notes if seq <= last)
         with Writer(draft) as writer:
             writer.append(actor, events.ProjectForked(secrets.token_hex(16), iteration, now.hash))
-            if later or notes:
-                writer.append(
-                    actor, events.ItemRedacted(later, "redacted in the parent project", notes)
+            for seq, later in reader.every(events.ItemRedacted).items():
+                kept = events.ItemRedacted(
+                    tuple(row for row in later.rows if row < then.size),
+                    "redacted in the parent project",
+                    tuple(quote for quote in later.quotes if quote <= last),
+                    tuple(seal for seal in later.seals if seal[0] < then.size),
                 )
+                if seq > last and (kept.rows or kept.quotes or kept.seals):
+                    writer.append(actor, kept)

@@ -70,14 +70,24 @@ class SourceRead(Event):
     columns: tuple[str, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
     """The flags that it was read with, for when it has grown."""
+    text_columns: tuple[str, ...] = ()
+    show_columns: tuple[str, ...] = ()
+    place: str = ""
+    """A digest of the file's path."""
+    rows: Packed | None = None
+    """The row that each of the file's rows stands for; None in format 1."""
+    cells: tuple[tuple[Any, ...], ...] = ()
+    """What it said, applied or not: a column, an annotator, rows, picks and label names each."""
 
 
 @dataclass(frozen=True)
 class ItemRedacted(Event):
     rows: tuple[int, ...]
     reason: str = ""
-    notes: tuple[int, ...] = ()
-    """The events whose notes were erased with the rows."""
+    quotes: tuple[int, ...] = ()
+    """The notes and word labels that went with the rows, as event numbers."""
+    seals: tuple[tuple[int, int, bytes], ...] = ()
+    """New digests for rows that had quoted them: a row, an encoder or 0 for the item, a digest."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +175,7 @@ class AnswersAdded(Event):
     """Answers that came from no card. Row `rows[i]` gets `choices[picks[i]]`; None is a skip."""
 
     question: int
-    source: Literal["import", "bulk", "combined"]
+    source: Literal["import", "bulk", "combined", "adjudication"]
     rows: Packed
     picks: Packed
     choices: tuple[tuple[int, ...] | None, ...]

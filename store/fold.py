@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
@@ -67,7 +68,7 @@ def _items_added(state: State, event: events.ItemsAdded, actor: str) -> None:
 
 @_step
 def _source_read(state: State, event: events.SourceRead, actor: str) -> None:
-    state.sources.append(event)
+    state.sources.append(replace(event, rows=None, cells=()))  # Those grow with the file.
 
 
 @_step
@@ -77,6 +78,9 @@ def _redacted(state: State, event: events.ItemRedacted, actor: str) -> None:
     for row in event.rows:
         state.flags.pop(row, None)
         state.remarks.setdefault(row, []).append(state.seq)
+    state.quotes.update(event.quotes)
+    for question in state.questions:
+        question.words = {seq: x for seq, x in question.words.items() if seq not in state.quotes}
     _settle_redacted(state)
     state.last_lesson = state.seq
 
@@ -197,6 +201,7 @@ def _undone(state: State, event: events.ActionUndone, actor: str) -> None:
     del actions[next(at for at in reversed(range(len(actions))) if actions[at] == event.target)]
     if event.target in state.reverts:
         _withdraw(state, unpack(state.reverts.pop(event.target)).tolist(), False)
+        state.last_revert = state.seq
     _withdraw(state, [event.target], True)
     for question in state.questions:
         question.words.pop(event.target, None)
@@ -206,7 +211,7 @@ def _undone(state: State, event: events.ActionUndone, actor: str) -> None:
 
 @_step
 def _reverted(state: State, event: events.AnswersReverted, actor: str) -> None:
-    state.reverts[state.seq] = event.targets
+    state.reverts[state.seq], state.last_revert = event.targets, state.seq
     _withdraw(state, unpack(event.targets).tolist(), True)
     _undoable(state, actor)
 

@@ -5,7 +5,10 @@ import secrets
 from labelog.store import events
 from labelog.store.items import digests
 from labelog.store.reader import Reader
+from labelog.store.state import State
 from labelog.store.writer import Writer
+
+REDACTED = "[redacted]"
 
 
 def add_note(
@@ -22,13 +25,13 @@ def add_note(
         )[0]
 
 
-def note_text(reader: Reader, seq: int) -> str:
+def note_text(reader: Reader, state: State, seq: int) -> str:
     event = reader.event(seq).event
     if not isinstance(event, events.ItemNoted):
         return ""
     if not event.digest:
-        return event.note
-    return str(reader.scalar("SELECT text FROM note_rows WHERE seq = ?", seq) or "[redacted]")
+        return REDACTED if seq in state.quotes else event.note
+    return str(reader.scalar("SELECT text FROM note_rows WHERE seq = ?", seq) or REDACTED)
 
 
 def erase_notes(writer: Writer, seqs: tuple[int, ...]) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from labelog.store import events
 from labelog.store.items import likeness_beside_redacted
+from labelog.store.notes import erase_notes
 from labelog.store.writer import Writer
 
 
@@ -14,6 +15,7 @@ def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | No
     related = np.flatnonzero(np.isin(state.dialogue, state.dialogue[list(event.rows)])).tolist()
 
     def erase() -> None:
+        erase_notes(writer, event.quotes)
         connection.executemany(
             """
             UPDATE item_rows SET id = iif(id = text, 'redacted-' || row, id), text = NULL,

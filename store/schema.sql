@@ -92,7 +92,12 @@ WHEN NEW.seq <= (SELECT max(seq) FROM events)
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 CREATE TRIGGER items_never_change
 BEFORE UPDATE OF row, id, text, context, fields, image, masked, salt, digest ON item_rows
-WHEN NEW.text IS NOT NULL
+WHEN NEW.text IS NOT NULL AND NOT (
+    -- A row that quoted a redacted one loses the quotation, and gets a new salt.
+    NEW.salt IS NOT OLD.salt
+    AND (NEW.row, NEW.id, NEW.text, NEW.image, NEW.masked, NEW.digest)
+        IS (OLD.row, OLD.id, OLD.text, OLD.image, OLD.masked, OLD.digest)
+)
 BEGIN SELECT RAISE(ABORT, 'an item can only be redacted'); END;
 CREATE TRIGGER items_never_go BEFORE DELETE ON item_rows
 WHEN OLD.row < (SELECT count FROM batch_rows ORDER BY seq DESC LIMIT 1)

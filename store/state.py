@@ -46,6 +46,8 @@ class State:
     """Per row: the first row of its dialogue."""
     sources: list[events.SourceRead] = field(default_factory=list)
     redacted: set[int] = field(default_factory=set)
+    quotes: set[int] = field(default_factory=set)
+    """Notes and word labels that went with a redacted item, as event numbers."""
     flags: dict[int, int] = field(default_factory=dict)
     """Per flagged row: the event that flagged it."""
     remarks: dict[int, list[int]] = field(default_factory=dict)
@@ -81,6 +83,7 @@ class State:
     retrained: events.ModelRetrained | None = None
     last_lesson: int = 0
     """The last event that could change what a model learns."""
+    last_revert: int = 0
     last_reopening: int = 0
     """The last event that could have put an item back among those to ask."""
 

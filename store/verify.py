@@ -98,10 +98,10 @@ class _Contents:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._redacted = reader.redacted()
-        self._erased_notes = {
-            x for y in reader.every(events.ItemRedacted).values() for x in y.notes
-        }
+        redactions = reader.every(events.ItemRedacted).values()
+        self._redacted = {row for each in redactions for row in each.rows}
+        self._erased_notes = {seq for each in redactions for seq in each.quotes}
+        self._seals = {(row, part): seal for each in redactions for row, part, seal in each.seals}
         self._projected: Counter[str] = Counter()
 
     def check(self, last: int, progress: Callable[[int, int], None] | None) -> State:
@@ -136,7 +136,8 @@ class _Contents:
             if item.row != first + len(digests):
                 break
             erased = item.row in self._redacted and not any(item[2:8])
-            if not erased and items.digests([item[:8]]) != [item.digest]:
+            sealed = self._seals.get((item.row, 0), item.digest)
+            if not erased and items.digests([item[:8]]) != [sealed]:
                 raise VerificationError(
                     f"Item {item.id!r} (row {item.row}, added by event {seq}) was changed."
                 )
@@ -157,7 +158,8 @@ class _Contents:
         for item in self._reader.items.take(rows):
             vector, digest = stored.get(item.row, (None, b""))
             erased = vector is None and item.row in self._redacted and digest
-            if not erased and items.digests([(vector, item.salt)]) != [digest]:
+            sealed = self._seals.get((item.row, event.encoder), digest)
+            if not erased and items.digests([(vector, item.salt)]) != [sealed]:
                 raise VerificationError(
                     f"The vector of item {item.id!r}, made by event {seq}, was changed or removed."
                 )

@@ -79,7 +79,7 @@ def review(call: Call, request: requests.Review) -> Matches:
             flags = list(call.state.flags.items())
             total, found = (
                 len(flags),
-                [(x, note_text(call.writer, seq)) for x, seq in flags[:limit]],
+                [(x, note_text(call.writer, call.state, seq)) for x, seq in flags[:limit]],
             )
         else:
             rows = np.flatnonzero(question.own == DISPUTED)

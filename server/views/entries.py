@@ -3,7 +3,7 @@
 from labelog.server.protocol.replies import Entry, Recommendation
 from labelog.store import events
 from labelog.store.codec import TYPE_NAMES, unpack
-from labelog.store.notes import note_text
+from labelog.store.notes import REDACTED, note_text
 from labelog.store.reader import Reader
 from labelog.store.state import State
 from labelog.wording import counted, shortened
@@ -12,7 +12,7 @@ SNIPPET = 300
 
 
 def snippet(text: str | None) -> str:
-    return "[redacted]" if text is None else shortened(text, SNIPPET)
+    return REDACTED if text is None else shortened(text, SNIPPET)
 
 
 def describe(reader: Reader, state: State, logged: events.Logged, row: int | None = None) -> Entry:
@@ -69,7 +69,12 @@ def _answer(labels: tuple[str, ...] | None) -> str:
 
 
 def _origin(event: events.AnswersAdded) -> str:
-    origins = {"import": "imported", "bulk": "in bulk", "combined": "combined from votes"}
+    origins = {
+        "import": "imported",
+        "bulk": "in bulk",
+        "combined": "combined from votes",
+        "adjudication": "corrected in an export",
+    }
     return origins[event.source] + (f", by {event.annotator}" if event.annotator else "")
 
 
@@ -90,14 +95,15 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"redacted {counted(len(event.rows), 'item')} ({ids}) {event.reason}".strip()
         case events.ItemNoted():
             verb = {True: "flagged", False: "cleared the flag", None: "noted"}[event.flag]
-            return f"{verb}: {note}" if (note := note_text(reader, seq)) else verb
+            return f"{verb}: {note}" if (note := note_text(reader, state, seq)) else verb
         case events.QuestionAdded():
             return f"added the question {event.name}"
         case events.LabelsChanged():
             return _label_change(state, seq, event)
         case events.WordLabeled():
             label = state.questions[event.question].labels.as_of(event.label, seq).name
-            return f"{'accepted' if event.accepted else 'rejected'} “{event.word}” for {label}"
+            word = REDACTED if seq in state.quotes else f"“{event.word}”"
+            return f"{'accepted' if event.accepted else 'rejected'} {word} for {label}"
         case events.AnswersAdded():
             return f"added {counted(len(unpack(event.rows)), 'answer')} ({_origin(event)})"
         case events.AnswersDrawn():

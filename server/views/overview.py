@@ -34,7 +34,7 @@ def overview(
         tuple(_question_view(state, question) for question in state.questions),
         state.seq,
         state.iteration,
-        state.selector.name,
+        state.selector_name,
         state.model.name,
         encoder_name(state.features.spec),
         activity,
@@ -46,6 +46,13 @@ def recorded_score(retrain: events.ModelRetrained | None, question: int) -> repl
         return None
     fit = retrain.fits[question]
     return score_view(retrain.iteration, fit.trained_on, fit.score or {})
+
+
+def current_score(state: State, question: Question) -> replies.Score | None:
+    """None once answers were reverted that the last model had learned from or was scored on."""
+    if state.retrained and state.last_revert > state.retrained.seen:
+        return None
+    return recorded_score(state.retrained, question.asked.question)
 
 
 def score_view(iteration: int, trained_on: int, score: dict[str, Any]) -> replies.Score:
@@ -71,7 +78,7 @@ def chart_measure(question: Question) -> str:
 def recorded_chart(reader: Reader, state: State, question: Question) -> replies.Chart:
     """The scores as each retrain recorded them or, until those mean something, first guesses."""
     number, measure = question.asked.question, chart_measure(question)
-    latest = recorded_score(state.retrained, number)
+    latest = current_score(state, question)
     test_items = latest.test_items if latest else 0
     if not latest or measure not in latest.measures:
         return replies.Chart("first guess", _first_guesses(question), test_items)
@@ -121,7 +128,7 @@ def _question_view(state: State, question: Question) -> replies.QuestionView:
         replies.LabelView(label.name, count, label.description, digits.get(label.id))
         for label, count in zip(live, question.label_counts(), strict=True)
     )
-    score = recorded_score(state.retrained, asked.question)
+    score = current_score(state, question)
     return replies.QuestionView(asked.name, labels, asked.multi_label, asked.tree, asked.per, score)
 
 

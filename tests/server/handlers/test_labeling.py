@@ -178,12 +178,15 @@ def test_retiring_a_label_does_not_bring_back_the_answer_it_corrected(make_proje
     assert admin.counts() == (0, 0, 1) and admin.next().text == "only"
 
 
-def test_a_retired_label_comes_back_with_those_merged_into_it(make_project, desk):
+def test_a_retired_labels_answers_come_back_by_undo_and_never_by_its_name(make_project, desk):
     admin = desk(make_project(["only"]))
     admin.label("1", "login")
     admin(ask.ChangeLabel("merge", "login", "billing"))
     admin(ask.ChangeLabel("retire", "billing"))
     admin(ask.AddLabels(("billing",)))
+    assert admin.counts() == (0, 0, 1)
+    admin(ask.Undo())
+    admin(ask.Undo())
     assert admin.counts() == (1, 0, 0)
 
 
