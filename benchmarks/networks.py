@@ -16,7 +16,8 @@ from labelog.client.cli.compare import NETWORKS
 from labelog.client.cli.simulate import encoded
 from labelog.server.experiments.comparison import Comparison, Held, Result, Trial, datasets_of
 from labelog.server.experiments.labeled_file import read_labeled
-from labelog.server.learning.models.offsets import helpful_offsets, macro_f1, search_offsets
+from labelog.server.learning.metrics.scores import macro_f1
+from labelog.server.learning.models.offsets import helpful_offsets, search_offsets
 from labelog.server.protocol.records import ReadOptions
 
 SETS = {"dailydialog": ("topic", "act", "emotion"), "fb_task_oriented_es": ("label",)}

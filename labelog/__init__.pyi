@@ -16,7 +16,7 @@ from .server.learning.models.offsets import WithOffsets as WithOffsets
 from .server.learning.oracles import ConsoleOracle as ConsoleOracle
 from .server.learning.oracles import Oracle as Oracle
 from .server.learning.oracles import SimulatedOracle as SimulatedOracle
-from .server.learning.predictor import Model as Model
+from .server.learning.models.interface import Model as Model
 from .server.learning.selectors.adaptive import AdaptiveSelector as AdaptiveSelector
 from .server.learning.selectors.base import Selector as Selector
 from .server.learning.selectors.committee import CommitteeSelector as CommitteeSelector

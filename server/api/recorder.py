@@ -17,6 +17,7 @@ from labelog.server.fitting.learners import describe_fit, libraries, rankings
 from labelog.server.fitting.stored_examples import StoredExamples
 from labelog.server.handlers.owner import owner_name
 from labelog.server.learning import registry
+from labelog.server.learning.adapters import as_selector
 from labelog.server.learning.dataset import SKIPPED, UNLABELED, Dataset
 from labelog.server.learning.examples import Indices
 from labelog.server.learning.loop import ActiveLearner
@@ -87,7 +88,7 @@ class ProjectRecorder:
 
     def selector_changed(self, learner: ActiveLearner) -> None:
         name = registry.selector_name(learner.selector)
-        reserved_too = bool(getattr(learner.selector, "ranks_reserved", False))
+        reserved_too = as_selector(learner.selector).ranks_reserved
         with self._writing(learner) as writer:
             writer.append(owner_name(), events.SelectorChanged(name, reserved_too))
 

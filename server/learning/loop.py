@@ -8,11 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from labelog.errors import LabelogError
+from labelog.server.learning.adapters import as_selector, learned_classes, prepare
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.metrics.scores import Point, Score, decide, score
+from labelog.server.learning.models.interface import DatasetModel
+from labelog.server.learning.oracles import SimulatedOracle
 from labelog.server.learning.predictor import Predictor
-from labelog.server.learning.selectors.base import Selector, margins
 from labelog.server.learning.selectors.candidates import CANDIDATES, Candidates
 
 
@@ -69,11 +71,10 @@ class ActiveLearner:
     def _learn_class_names(self) -> None:
         """A trained model and an oracle may know labels that the data has not shown yet."""
         named = any(isinstance(label, str) for label in self.dataset.classes)
-        known = [] if hasattr(self.model, "prepare") else list(getattr(self.model, "classes_", []))
+        known = learned_classes(self.model)
         if known and (isinstance(known[0], str) or not named):
             self.dataset.add_classes(known)
-        if hasattr(self.oracle, "prepare"):
-            self.oracle.prepare(self.dataset)
+        prepare(self.oracle, self.dataset)
 
     @property
     def predictor(self) -> Predictor:
@@ -127,30 +128,28 @@ class ActiveLearner:
         """The numbers of the `n` rows most worth asking, best first; fewer if fewer are left."""
         if n < 0:
             raise LabelogError(f"Cannot select {n} rows: ask for 0 or more.")
-        is_open = self.dataset.open_rows(getattr(self.selector, "ranks_reserved", False))
-        uses_model = getattr(self.selector, "uses_model", True)
-        studied = self.dataset if uses_model and hasattr(self.model, "prepare") else None
+        selector = as_selector(self.selector)
+        is_open = self.dataset.open_rows(selector.ranks_reserved)
+        caches_pool = isinstance(self.model, DatasetModel) and self.model.caches_pool
+        studied = self.dataset if selector.uses_model and caches_pool else None
         rows = self._candidates.draw(is_open, n, studied) if is_open.any() else np.arange(0)
         if not n or not len(rows):
             self.reasons, self.probabilities = {}, np.empty((0, len(self.dataset.classes)))
             return rows[:0]
         data, predictor = self.dataset.rows(rows), self.predictor
         predictor.remember(data)
-        if hasattr(self.selector, "prepare"):
-            self.selector.prepare(self.dataset)
-        if hasattr(self.selector, "stands_for"):
-            self.selector.stands_for = self._candidates.stands_for
-        picked = self.selector.select(predictor, data, min(n, len(rows)))
+        selector.prepare(self.dataset)
+        selector.stands_for = self._candidates.stands_for
+        picked = selector.select(predictor, data, min(n, len(rows)))
         positions = self._checked(picked, rows)[:n]
-        if uses_model:
+        if selector.uses_model:
             probabilities = self.predict_proba(data)
-            self._candidates.keep(rows, self._priority(probabilities), probabilities)
+            self._candidates.keep(rows, np.asarray(selector.priority(probabilities)), probabilities)
             self.probabilities = probabilities[positions]
         else:
             self.probabilities = self.predict_proba(self.dataset.rows(rows[positions]))
         predictor.remember(None)
-        reason = getattr(self.selector, "reason", Selector.reason)
-        reasons = getattr(self.selector, "reasons", None) or [reason] * len(positions)
+        reasons = selector.reasons or [selector.reason] * len(positions)
         self.reasons = dict(zip(rows[positions].tolist(), reasons, strict=False))
         return rows[positions]
 
@@ -163,19 +162,13 @@ class ActiveLearner:
             )
         return positions
 
-    def _priority(self, probabilities: Floats) -> Floats:
-        if hasattr(self.selector, "priority"):
-            return np.asarray(self.selector.priority(probabilities))
-        return -margins(probabilities, self.dataset.multi_label)
-
     def ask(self, indices: Any) -> list[Label]:
         """The oracle's answer for each row. It is shown the row and the model's best guess."""
         if self.oracle is None:
             raise LabelogError("This learner has no oracle: give it one, or call tag_elements.")
         rows = self.dataset.checked(indices)
-        if hasattr(self.oracle, "prepare"):
-            self.oracle.prepare(self.dataset)
-        if hasattr(self.oracle, "ask_rows"):
+        prepare(self.oracle, self.dataset)
+        if isinstance(self.oracle, SimulatedOracle):
             return list(self.oracle.ask_rows(rows))
         readable = [self.dataset.get_unlabeled_readable(row) for row in rows.tolist()]
         return list(self.oracle.ask(readable, self.predict(self.dataset.rows(rows))))

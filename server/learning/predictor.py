@@ -1,33 +1,18 @@
 """Any scikit-learn classifier, made to give one probability per class of a dataset."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 
-from labelog.errors import LabelogError
+from labelog.server.learning.adapters import learned_classes, prepare, probabilities_of
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.metrics.scores import decide
+from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.rows import count_rows
-
-
-class Model(Protocol):
-    """A scikit-learn classifier or pipeline. `decision_function` may stand in for probabilities.
-
-    One that has `prepare(dataset)` gets that call before each fit, is fitted even on no rows, and
-    is given class indices, or a 0/1 matrix where the question is multi-label.
-    """
-
-    def fit(self, X: Any, y: Any) -> Any: ...
-
-    def predict(self, X: Any) -> Any: ...
-
-    def predict_proba(self, X: Any) -> Any: ...
-
-    def score(self, X: Any, y: Any) -> float: ...
+from labelog.server.learning.tags import plain
 
 
 class Predictor:
@@ -46,12 +31,8 @@ class Predictor:
         self.fitted: Any = None
         self.columns = self.classes_[:0]
         self._remembered: tuple[Any, Floats | None] = (None, None)
-        if (
-            trained_elsewhere
-            and hasattr(estimator, "classes_")
-            and not hasattr(estimator, "prepare")
-        ):
-            self._adopt(estimator, dataset)
+        if trained_elsewhere and (labels := learned_classes(estimator)) is not None:
+            self._adopt(labels, dataset)
         self.untouched = self.fitted is not None
         """Whether the model still is as it came, trained on other data."""
 
@@ -62,18 +43,17 @@ class Predictor:
 
     def train(self, dataset: Dataset, rows: Indices) -> "Predictor":
         model, targets = self.estimator, dataset.targets(rows)
-        if hasattr(model, "prepare"):
-            model.prepare(dataset)
+        prepare(model, dataset)
+        if isinstance(model, DatasetModel):
             model.fit(dataset.rows(rows), targets)
             self.fitted, self.columns = model, self.classes_
-            if not self.multi_label:
-                self.columns = np.asarray(getattr(model, "classes_", self.classes_), np.int64)
         elif self.multi_label:
             self._train_each_label(dataset, rows, targets)
         elif len(np.unique(targets)) > 1:
             model.fit(dataset.rows(rows), dataset.target_values[targets])
             self.untouched = False
-            self._adopt(model, dataset, seen=dataset.target_values[np.unique(targets)])
+            seen = dataset.target_values[np.unique(targets)].tolist()
+            self._adopt(learned_classes(model) or seen, dataset)
         elif len(targets):
             counts = np.bincount(targets, minlength=len(self.classes_)) + 1
             self.prior = counts / counts.sum()
@@ -88,13 +68,12 @@ class Predictor:
             self.fitted = _one_per_label(self.estimator)
             self.fitted.fit(dataset.rows(rows), targets[:, self.columns])
 
-    def _adopt(self, model: Any, dataset: Dataset, seen: Any = ()) -> None:
+    def _adopt(self, labels: list[Any], dataset: Dataset) -> None:
         """Finds the class of each of a fitted model's columns."""
-        labels = np.asarray(getattr(model, "classes_", seen)).tolist()
         index = {label: i for i, label in enumerate(dataset.classes)}
         index = dict(enumerate(range(len(index)))) | index
-        if not self.multi_label and all(label in index for label in labels):
-            self.fitted = model
+        if not self.multi_label and all(plain(label) in index for label in labels):
+            self.fitted = self.estimator
             self.columns = np.array([index[label] for label in labels], dtype=np.int64)
 
     def remember(self, X: Any) -> None:
@@ -131,18 +110,3 @@ def _one_per_label(model: Any) -> Any:
         return OneVsRestClassifier(model)
     *features, (name, classifier) = model.steps
     return Pipeline([*features, (name, OneVsRestClassifier(classifier))])
-
-
-def probabilities_of(model: Any, X: Any, multi_label: bool = False) -> Floats:
-    """A fitted model's own columns, from its margins where it has no probabilities."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))
-    if not hasattr(model, "decision_function"):
-        raise LabelogError(
-            f"{type(model).__name__} has neither predict_proba nor decision_function: "
-            "use a classifier that has one."
-        )
-    margins = np.asarray(model.decision_function(X))
-    if margins.ndim == 1:
-        return np.column_stack([expit(-margins), expit(margins)])
-    return np.asarray(expit(margins) if multi_label else softmax(margins, axis=1))

@@ -124,18 +124,20 @@ def make_selector(name: str, /, seed: int = 0, **parameters: Any) -> Any:
 
 def describe_model(model: Any) -> dict[str, Any]:
     """`name`, `version` and `parameters` as plain data. The seed is the caller's to record."""
+    from labelog.server.learning.adapters import parameters_of, version_of
+
     name, parameters = vars(model).get("_made_from", (_name_of("model", model), None))
     if parameters is None:
-        parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+        parameters = parameters_of(model) or {}
     plain = {k: v for k, v in parameters.items() if k not in _SEED_NAMES and _is_plain(v)}
-    return {"name": name, "version": getattr(model, "version", 1), "parameters": plain}
+    return {"name": name, "version": version_of(model), "parameters": plain}
 
 
 def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
     """An unfitted model like the one described, or a MissingPartError: never a different one."""
     name, version = description["name"], description["version"]
     model = make_model(name, seed=seed, **description["parameters"])
-    if getattr(model, "version", 1) != version:
+    if describe_model(model)["version"] != version:
         raise MissingPartError(
             f"The model {name!r} here is not version {version}: install that version to rebuild it."
         )
@@ -184,6 +186,8 @@ def _find(kind: str, name: str) -> Any:
 
 
 def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
+    from labelog.server.learning.adapters import check_kind
+
     name, *settings = name.split(",")
     factory, parameters = _find(kind, name), dict(map(_setting, settings)) | parameters
     if not callable(factory):
@@ -197,11 +201,7 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
         known = ", ".join(key for key in signature.parameters if key not in seeds)
         remedy = f"its settings are {known}" if known else "it has no settings"
         raise LabelogError(f"Cannot make the {kind} {name!r} ({error}): {remedy}.") from error
-    if hasattr(part, "check_settings"):  # An estimator's constructor only stores them.
-        part.check_settings()
-    method = "fit" if kind == "model" else "select"
-    if not hasattr(part, method):
-        raise LabelogError(f"{name!r} is not a {kind}: give one that has a `{method}` method.")
+    check_kind(part, kind, name)
     # A class is rebuilt from all its parameters, a function from the arguments it was given.
     arguments.apply_defaults()
     named = {k: v for k, v in arguments.arguments.items() if not _is_catch_all(signature, k)}

@@ -86,6 +86,20 @@ def decide(probabilities: Floats, multi_label: bool = False) -> NDArray[Any]:
     return np.asarray(probabilities.argmax(axis=1))
 
 
+def macro_f1(true: Any, decided: Any, classes: int) -> float:
+    """The mean F1 of the labels that are true or predicted at least once, as in scikit-learn.
+
+    Both hold class indices, or both a flag per row and label.
+    """
+
+    def counts(labels: Any) -> Any:
+        return labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels, minlength=classes)
+
+    hits = counts(true & decided if true.ndim == 2 else true[true == decided])
+    both = counts(true) + counts(decided)
+    return float(np.mean(2 * hits[both > 0] / both[both > 0])) if both.any() else 0.0
+
+
 def score(true: Any, probabilities: Floats, classes: Sequence[Any]) -> Score:
     """`true` holds class indices, or is a dense 0/1 matrix where the question is multi-label."""
     true = np.asarray(true)
@@ -94,16 +108,16 @@ def score(true: Any, probabilities: Floats, classes: Sequence[Any]) -> Score:
     multi_label = true.ndim == 2
     actual = _flags(true, len(classes))
     predicted = _flags(decide(probabilities, multi_label), len(classes))
-    accuracy, macro_f1 = _accuracy(actual, predicted), _macro_f1(actual, predicted)
+    accuracy, macro = _accuracy(actual, predicted), macro_f1(actual, predicted, len(classes))
     hits, misses = actual & predicted, actual ^ predicted
-    micro_f1 = _macro_f1(actual.reshape(-1, 1), predicted.reshape(-1, 1)) if multi_label else None
+    micro_f1 = macro_f1(actual.reshape(-1, 1), predicted.reshape(-1, 1), 1) if multi_label else None
     enough = len(true) >= ENOUGH_TEST_ITEMS
     return Score(
         len(true),
         accuracy,
         share_interval(accuracy, len(true)) if enough else None,
-        macro_f1,
-        macro_f1_interval(macro_f1, hits, misses) if enough and len(classes) else None,
+        macro,
+        macro_f1_interval(macro, hits, misses) if enough and len(classes) else None,
         micro_f1,
         micro_f1_interval(micro_f1, hits, misses) if enough and micro_f1 is not None else None,
         *_coarse(actual, predicted, classes),
@@ -143,16 +157,10 @@ def _accuracy(actual: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
     return float((actual == predicted).all(axis=1).mean())
 
 
-def _macro_f1(actual: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
-    """The mean F1 of the labels that are true or predicted at least once, as in scikit-learn."""
-    hits, both = (actual & predicted).sum(axis=0), actual.sum(axis=0) + predicted.sum(axis=0)
-    return float(np.mean(2 * hits[both > 0] / both[both > 0])) if both.any() else 0.0
-
-
 def _coarse(actual: Any, predicted: Any, classes: Sequence[Any]) -> tuple[Any, Any]:
     if not any("/" in str(name) for name in classes):
         return None, None
     roots, owners = np.unique([str(name).split("/")[0] for name in classes], return_inverse=True)
     tree = _flags(owners, len(roots)).astype(np.float32)
     actual, predicted = actual @ tree > 0, predicted @ tree > 0
-    return _accuracy(actual, predicted), _macro_f1(actual, predicted)
+    return _accuracy(actual, predicted), macro_f1(actual, predicted, len(roots))

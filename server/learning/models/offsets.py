@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.metrics.scores import macro_f1
+from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.reserve import shuffle_keys
 
@@ -67,18 +69,12 @@ def cross_validated_offsets(learner: ActiveLearner, groups: Any = None) -> Float
     data, rows = learner.dataset, learner.dataset.get_train_indices()
     if data.multi_label or len(data.classes) < 2 or len(rows) < FOLDS:
         return None
-    if groups is None and hasattr(learner.predictor, "held_out_proba"):
-        probabilities = learner.predictor.held_out_proba()
-    else:
+    model, probabilities = learner.predictor.estimator, None
+    if groups is None and isinstance(model, DatasetModel):
+        probabilities = model.held_out_proba()
+    if probabilities is None:
         probabilities = _cross_validate(learner.model, data, groups)
     return helpful_offsets(probabilities, data.y[rows], seed=learner.seed)
-
-
-def macro_f1(y: Indices, decided: Indices, classes: int) -> float:
-    """The mean F1 of the classes that are true or predicted at least once."""
-    both = np.bincount(y, minlength=classes) + np.bincount(decided, minlength=classes)
-    hits = np.bincount(y[y == decided], minlength=classes)
-    return float((2 * hits / both.clip(min=1)).sum() / max(np.count_nonzero(both), 1))
 
 
 class WithOffsets(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from labelog.server.learning.adapters import as_selector, probabilities_of
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.metrics.scores import decide
-from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.registry import make_selector
 from labelog.server.learning.selectors.base import Selector
 
@@ -57,12 +57,10 @@ class AdaptiveSelector(Selector):
         if not self._turns or labels >= self._turns[-1].labels + TURN_LABELS:
             self._start_turn(probabilities_of(model, self.dataset.rows(self._probe)), labels)
         self.choice = self._turns[-1].arm
-        selector = self.selectors[self.choice]
-        if hasattr(selector, "prepare"):
-            selector.prepare(self.dataset)
+        selector = as_selector(self.selectors[self.choice])
+        selector.prepare(self.dataset)
         positions = np.asarray(selector.select(model, data, n))
-        self.reason = getattr(selector, "reason", Selector.reason)
-        self.reasons = getattr(selector, "reasons", None)
+        self.reason, self.reasons = selector.reason, selector.reasons
         return positions
 
     def _start_turn(self, today: Floats, labels: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Floats, Indices
 
 
@@ -23,6 +23,10 @@ class Selector(ABC):
     """If True, unanswered test items are offered too, and the score is no longer a fair one."""
     choice: str | None = None
     """For a selector that chooses among others: the name of the one it used last."""
+    sought: Label | None = None
+    """For a selector that screens: the label that it last looked for."""
+    stands_for: Floats = np.empty(0)
+    """Set by the loop: how many of the pool's rows each candidate represents."""
     multi_label = False
     _dataset: Dataset | None = None
 
@@ -46,6 +50,10 @@ class Selector(ABC):
     @abstractmethod
     def select(self, model: Any, data: Any, n: int) -> Indices:
         """At most `n` distinct positions in `data`, best first."""
+
+    def priority(self, probabilities: Floats) -> Floats:
+        """A value per candidate: the highest are kept for the next round."""
+        return -margins(probabilities, self.multi_label)
 
 
 def top(priority: Floats, n: int) -> Indices:

@@ -8,8 +8,10 @@ from scipy.special import entr
 from sklearn.base import clone
 
 from labelog.errors import LabelogError
+from labelog.server.learning.adapters import estimator_of, parameters_of
 from labelog.server.learning.examples import Indices
 from labelog.server.learning.models.classic import logistic
+from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.selectors.base import Selector, top
 
@@ -33,8 +35,8 @@ class CommitteeSelector(Selector):
         self.members, self.size = members, size
 
     def select(self, model: Any, data: Any, n: int) -> Indices:
-        estimator = getattr(model, "estimator", model)
-        stand_in = hasattr(estimator, "prepare") or not hasattr(estimator, "get_params")
+        estimator = estimator_of(model)
+        stand_in = isinstance(estimator, DatasetModel) or parameters_of(estimator) is None
         members = self.members or [logistic() if stand_in else estimator] * self.size
         votes = np.stack([self._fit(member).predict_proba(data) for member in members])
         if self.multi_label:

@@ -1,21 +1,18 @@
 """The selectors that rank each item by its own probabilities, and the random baseline."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from scipy.special import entr
 
+from labelog.server.learning.adapters import probabilities_of
 from labelog.server.learning.examples import Floats, Indices
-from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.rows import count_rows
-from labelog.server.learning.selectors.base import Selector, confidence, margins, top
+from labelog.server.learning.selectors.base import Selector, confidence, top
 
 
 class RankingSelector(Selector):
-    @abstractmethod
-    def priority(self, probabilities: Floats) -> Floats:
-        """A value per row: the highest is asked first."""
+    """Asks the rows of the highest `priority`."""
 
     def select(self, model: Any, data: Any, n: int) -> Indices:
         if not count_rows(data):
@@ -45,9 +42,6 @@ class MinDiffSelector(RankingSelector):
     """Smallest gap between the top two probabilities."""
 
     reason = "torn between two answers"
-
-    def priority(self, probabilities: Floats) -> Floats:
-        return -margins(probabilities, self.multi_label)
 
 
 class EntropySelector(RankingSelector):

@@ -15,7 +15,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from labelog.errors import LabelogError, how_to_add
-from labelog.server.learning.examples import Floats
+from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.examples import Floats, Indices
+from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.models.neural.vocabulary import Vocabulary, read_vectors, train_vectors
 
 CHOICES = {
@@ -30,7 +32,7 @@ MIN_VALIDATION = 50
 
 
 @dataclass(eq=False, repr=False)
-class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class SentenceNetwork(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignore[misc]
     """Word vectors, a cell, a tanh layer and a softmax, over texts or `Examples`.
 
     `vectors` is the path of a fastText `.vec` file; without one, vectors are trained on the
@@ -59,8 +61,11 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     validation_share: float = 0.125
     random_state: int = 0
 
-    def prepare(self, dataset: Any) -> None:
-        """Takes the classes and the unlabeled texts that the next fits will know."""
+    def __post_init__(self) -> None:
+        self._classes: Indices | None = None
+        self._pool: list[str] = []
+
+    def prepare(self, dataset: Dataset) -> None:
         self._classes = np.arange(len(dataset.classes))
         self._pool = _texts(dataset.rows(dataset.pool))
 
@@ -76,8 +81,8 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.multi_label_:
             self.classes_ = np.arange(y.shape[1])
         else:
-            self.classes_ = self._classes if hasattr(self, "_classes") else np.unique(y)
-        corpus = tuple(sorted({*getattr(self, "_pool", ()), *texts}))
+            self.classes_ = np.unique(y) if self._classes is None else self._classes
+        corpus = tuple(sorted({*self._pool, *texts}))
         if corpus == ("",):
             raise LabelogError("The networks read text, and these items have none: choose another.")
         self.vocabulary_, vectors = self._word_vectors(corpus)
