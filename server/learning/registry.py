@@ -8,12 +8,17 @@ import inspect
 import json
 import pkgutil
 import sys
+from collections.abc import Iterable
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from labelog.errors import LabelogError, how_to_add
+from labelog.wording import shortened
+
+if TYPE_CHECKING:
+    from labelog.server.learning.selectors.base import Selector
 
 _HERE = "labelog.server.learning"
 MODELS = {
@@ -129,14 +134,15 @@ def describe_model(model: Any) -> dict[str, Any]:
     name, parameters = vars(model).get("_made_from", (_name_of("model", model), None))
     if parameters is None:
         parameters = parameters_of(model) or {}
-    plain = {k: v for k, v in parameters.items() if k not in _SEED_NAMES and _is_plain(v)}
+    fixed = (*_SEED_NAMES, "version") if name in MODELS else _SEED_NAMES
+    plain = {k: v for k, v in parameters.items() if k not in fixed and _is_plain(v)}
     return {"name": name, "version": version_of(model), "parameters": plain}
 
 
 def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
     """An unfitted model like the one described, or a MissingPartError: never a different one."""
     name, version = description["name"], description["version"]
-    model = make_model(name, seed=seed, **description["parameters"])
+    model = _make("model", name, seed, description["parameters"], version)
     if describe_model(model)["version"] != version:
         raise MissingPartError(
             f"The model {name!r} here is not version {version}: install that version to rebuild it."
@@ -144,11 +150,26 @@ def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
     return model
 
 
+def check_selector(name: str, labels: Iterable[object]) -> "Selector":
+    """The selector, once it is known that any label that it looks for is among `labels`."""
+    from labelog.server.learning.adapters import as_selector
+
+    selector = make_selector(name)
+    wanted, known = _positive(selector), [str(label) for label in labels]
+    if wanted is not None and str(wanted) not in known:
+        remedy = f"name one of {shortened(', '.join(known))}" if known else "add that label first"
+        raise LabelogError(f"There is no label {wanted!r} to look for: {remedy}.")
+    return as_selector(selector)
+
+
 def selector_name(selector: Any) -> str:
     """The name that `make_selector` takes back."""
     name = str(vars(selector).get("_made_from", (_name_of("selector", selector),))[0])
-    positive = selector.positive if name == "relevance" else None
-    return name if positive is None else f"{name}={positive}"
+    return name if (positive := _positive(selector)) is None else f"{name}={positive}"
+
+
+def _positive(selector: Any) -> Any:
+    return selector.positive if _name_of("selector", selector) == "relevance" else None
 
 
 def _paths(kind: str) -> dict[str, str]:
@@ -185,7 +206,7 @@ def _find(kind: str, name: str) -> Any:
         ) from error
 
 
-def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
+def _make(kind: str, name: str, seed: int, parameters: dict[str, Any], version: Any = None) -> Any:
     from labelog.server.learning.adapters import check_kind
 
     name, *settings = name.split(",")
@@ -193,12 +214,15 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     if not callable(factory):
         raise LabelogError(f"{name!r} is not a class or a function: name one that makes a {kind}.")
     signature = inspect.signature(factory)
-    seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
+    fixed = {key: seed for key in _SEED_NAMES if key in signature.parameters}
+    if name in _BUILT_IN[kind] and (latest := signature.parameters.get("version")):
+        # Only a rebuild picks a version. One from a newer release is found to differ.
+        fixed["version"] = version if version in range(1, latest.default) else latest.default
     try:
-        arguments = signature.bind(**(parameters | seeds))
-        part = factory(**(parameters | seeds))
+        arguments = signature.bind(**(parameters | fixed))
+        part = factory(**(parameters | fixed))
     except (TypeError, ValueError) as error:
-        known = ", ".join(key for key in signature.parameters if key not in seeds)
+        known = ", ".join(key for key in signature.parameters if key not in fixed)
         remedy = f"its settings are {known}" if known else "it has no settings"
         raise LabelogError(f"Cannot make the {kind} {name!r} ({error}): {remedy}.") from error
     check_kind(part, kind, name)

@@ -9,36 +9,40 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.examples import Floats
+from labelog.errors import LabelogError
+from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.models.classic import SVM_SHARPNESS, SoftmaxSVC
 from labelog.server.learning.models.features import ItemFeatures
+from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.text.tokens import WORDS
 
 Head = Mapping[str, Any]
 
 
-def classic_arrays(pipeline: Any, dataset: Dataset) -> dict[str, Any]:
-    """Fits the pipeline again without the words of a single item, which would give it away."""
-    rows = dataset.get_train_indices()
-    features = clone(pipeline[0]).set_params(min_items=2)
-    X, y = features.fit_transform(dataset.rows(rows)), dataset.targets(rows)
-    if dataset.multi_label:
-        heads = [_head(pipeline[-1], X, column, 2) for column in y.T]
+def classic_arrays(predictor: Predictor) -> dict[str, Any]:
+    """A head for each label of a multi-label question, or else one for all classes."""
+    pipeline, columns = predictor.fitted, predictor.columns
+    if predictor.estimator.version == 1:
+        raise LabelogError("That model knows words that only one item has: train a new one.")
+    if not predictor.multi_label:
+        prior, classes = predictor.prior, len(predictor.classes_)
+        heads = [_head(pipeline[-1], columns, classes) if pipeline else _constant(prior)]
     else:
-        heads = [_head(pipeline[-1], X, y, len(dataset.classes))]
+        heads = [_constant(np.array([1 - share, share])) for share in predictor.prior]
+        for place, column in enumerate(columns):
+            heads[column] = _head(pipeline[-1].estimators_[place], np.arange(2), 2)
+    features = pipeline[0] if pipeline else ItemFeatures().fit([""])
     words = features.words_
     return {
         "use": features.use,
         "words": None if words is None else words.get_feature_names_out().tolist(),
         "idf": None if words is None else words.idf_,
-        "edges": getattr(features, "edges_", None),
-        "multi_label": dataset.multi_label,
+        "edges": features.edges_,
+        "multi_label": predictor.multi_label,
         "heads": heads,
     }
 
@@ -63,13 +67,13 @@ class ClassicModel:
         return np.column_stack([yes[:, 1] for yes in given]) if self.multi_label else given[0]
 
 
-def _head(classifier: Any, X: Any, y: Any, classes: int) -> Head:
-    weights, bias = np.zeros((X.shape[1], classes), np.float32), np.full(classes, -np.inf)
-    if len(np.unique(y)) < 2:
-        return {"weights": weights, "bias": np.log1p(np.bincount(y, minlength=classes))}
-    fitted = clone(classifier).fit(X, y)
+def _constant(shares: Floats) -> Head:
+    return {"bias": np.log(shares)}
+
+
+def _head(fitted: Any, columns: Indices, classes: int) -> Head:
     if isinstance(fitted, RandomForestClassifier):
-        return _forest_head(fitted, classes)
+        return _forest_head(fitted, columns, classes)
     if isinstance(fitted, MultinomialNB):
         slopes, intercepts = fitted.feature_log_prob_, fitted.class_log_prior_
     else:
@@ -79,15 +83,17 @@ def _head(classifier: Any, X: Any, y: Any, classes: int) -> Head:
     if len(slopes) == 1:  # Two classes share one margin.
         slopes, intercepts = np.vstack([-slopes, slopes]), np.hstack([-intercepts, intercepts])
         scale = scale if is_svm else 0.5
-    weights[:, fitted.classes_], bias[fitted.classes_] = scale * slopes.T, scale * intercepts
+    weights, bias = np.zeros((slopes.shape[1], classes), np.float32), np.full(classes, -np.inf)
+    weights[:, columns], bias[columns] = scale * slopes.T, scale * intercepts
     return {"weights": weights, "bias": bias}
 
 
 def _linear(head: Head, X: Any) -> Floats:
-    return np.asarray(softmax(X @ head["weights"] + head["bias"], axis=1))
+    scores = X @ head["weights"] if "weights" in head else np.zeros((X.shape[0], 1))
+    return np.asarray(softmax(scores + head["bias"], axis=1))
 
 
-def _forest_head(forest: Any, classes: int) -> Head:
+def _forest_head(forest: Any, columns: Indices, classes: int) -> Head:
     """All trees' nodes in one table. A leaf's children are itself."""
     trees = [tree.tree_ for tree in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees)])
@@ -103,7 +109,7 @@ def _forest_head(forest: Any, classes: int) -> Head:
         "children": np.vstack(children).astype(np.int32),
         "feature": np.hstack([tree.feature.clip(min=0) for tree in trees]).astype(np.int32),
         "threshold": np.hstack([tree.threshold for tree in trees]),
-        "votes": [vote.data, vote.row, forest.classes_[vote.col].astype(np.int32)],
+        "votes": [vote.data, vote.row, columns[vote.col].astype(np.int32)],
         "classes": np.zeros(classes, dtype=bool),
     }
 

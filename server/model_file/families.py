@@ -7,19 +7,19 @@ import numpy as np
 
 from labelog.server.learning.examples import Examples, Floats
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.models.classic import ClassicPipeline
 from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.models.neural import SentenceNetwork
-from labelog.server.learning.registry import describe_model
+from labelog.server.learning.predictor import Predictor
 from labelog.server.model_file import container
 from labelog.server.model_file.classic_arrays import ClassicModel, classic_arrays
 
-CLASSIC = ("logistic", "bayes", "svm", "forest")
 DECIMALS = 6
 
 
 class Family(NamedTuple):
-    store: Callable[[Any, Any], dict[str, Any]]
-    """From a fitted model and its dataset to arrays and plain data."""
+    store: Callable[[Predictor], dict[str, Any]]
+    """From a fitted model to arrays and plain data."""
     load: Callable[[Any], Any]
     holds: str
     uses_vectors: bool = True
@@ -27,13 +27,13 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "default": Family(
-        lambda model, _: model.to_arrays(),
+        lambda fitted: fitted.estimator.to_arrays(),
         DefaultModel.from_arrays,
         "a fitted copy of the project's model, made of blends of similar items' vectors (which "
         "tell roughly what those are about), hashes of words in several items, and weights",
     ),
     "network": Family(
-        lambda model, _: model.to_arrays(),
+        lambda fitted: fitted.estimator.to_arrays(),
         SentenceNetwork.from_arrays,
         "an alphabetical list of words that are in several items, and a network's weights",
         uses_vectors=False,
@@ -63,11 +63,8 @@ def saved_form(learner: ActiveLearner) -> SavedModel | ActiveLearner:
     """What predicts exactly as the learner's file would; the learner, if no file can hold it."""
     if (family := family_of(learner.model)) is None:
         return learner
-    return SavedModel(family, container.unpack(container.pack(arrays_of(family, learner))))
-
-
-def arrays_of(family: str, learner: ActiveLearner) -> dict[str, Any]:
-    return FAMILIES[family].store(learner.predictor.estimator, learner.dataset)
+    arrays = FAMILIES[family].store(learner.predictor)
+    return SavedModel(family, container.unpack(container.pack(arrays)))
 
 
 def family_of(model: Any) -> str | None:
@@ -75,4 +72,4 @@ def family_of(model: Any) -> str | None:
         return "default"
     if isinstance(model, SentenceNetwork) and type(model).__module__.startswith("labelog."):
         return "network"
-    return "classic" if describe_model(model)["name"] in CLASSIC else None
+    return "classic" if type(model) is ClassicPipeline else None

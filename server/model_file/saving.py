@@ -13,7 +13,7 @@ from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.registry import describe_model
 from labelog.server.model_file import container
-from labelog.server.model_file.families import FAMILIES, arrays_of, family_of
+from labelog.server.model_file.families import FAMILIES, family_of
 
 
 def save_model(
@@ -53,7 +53,7 @@ def save_model(
         "holds": [*sorted({family.holds for family in families.values()}), *columns],
         "questions": questions,
     }
-    models = {name: arrays_of(questions[name]["family"], each) for name, each in fitted.items()}
+    models = {name: families[name].store(each.predictor) for name, each in fitted.items()}
     data = container.pack({"card": card, "models": models})
     with open_output(path, protected) as file:
         file.write(data)

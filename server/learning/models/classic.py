@@ -11,9 +11,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
+from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats
-from labelog.server.learning.models.features import ItemFeatures
+from labelog.server.learning.models.features import ItemFeatures, Use
 
+VERSION = 2
 SVM_SHARPNESS = 4.0
 
 
@@ -26,23 +28,32 @@ class SoftmaxSVC(LinearSVC):  # type: ignore[misc]
         return np.asarray(softmax(SVM_SHARPNESS * margins, axis=1))
 
 
-def logistic(C: float = 30.0) -> Pipeline:
-    return _pipeline(ItemFeatures(), LogisticRegression(C=_positive("C", C), max_iter=1000))
+class ClassicPipeline(Pipeline):  # type: ignore[misc]
+    """Version 2 knows no word that only one item has, so a model file can hold it as it is."""
+
+    @property
+    def version(self) -> int:
+        return 1 if self[0].min_items == 1 else VERSION
+
+    def prepare(self, dataset: Dataset) -> None:
+        self[0].prepare(dataset)
 
 
-def bayes(alpha: float = 0.1) -> Pipeline:
-    return _pipeline(ItemFeatures("counts"), MultinomialNB(alpha=_positive("alpha", alpha)))
+def logistic(C: float = 30.0, version: int = VERSION) -> Pipeline:
+    return _pipeline("both", LogisticRegression(C=_positive("C", C), max_iter=1000), version)
 
 
-def svm(C: float = 1.0, seed: int = 0) -> Pipeline:
-    return _pipeline(ItemFeatures(), SoftmaxSVC(C=_positive("C", C), random_state=seed))
+def bayes(alpha: float = 0.1, version: int = VERSION) -> Pipeline:
+    return _pipeline("counts", MultinomialNB(alpha=_positive("alpha", alpha)), version)
 
 
-def forest(trees: int = 100, seed: int = 0) -> Pipeline:
-    return _pipeline(
-        ItemFeatures("vectors"),
-        RandomForestClassifier(_positive("trees", trees, int), random_state=seed),
-    )
+def svm(C: float = 1.0, seed: int = 0, version: int = VERSION) -> Pipeline:
+    return _pipeline("both", SoftmaxSVC(C=_positive("C", C), random_state=seed), version)
+
+
+def forest(trees: int = 100, seed: int = 0, version: int = VERSION) -> Pipeline:
+    classifier = RandomForestClassifier(_positive("trees", trees, int), random_state=seed)
+    return _pipeline("vectors", classifier, version)
 
 
 def _positive(name: str, value: Any, kind: Any = int | float) -> Any:
@@ -52,5 +63,6 @@ def _positive(name: str, value: Any, kind: Any = int | float) -> Any:
     return value
 
 
-def _pipeline(features: ItemFeatures, classifier: Any) -> Pipeline:
-    return Pipeline([("features", features), ("classifier", classifier)])
+def _pipeline(use: Use, classifier: Any, version: int) -> Pipeline:
+    features = ItemFeatures(use, min_items=1 if version == 1 else 2)
+    return ClassicPipeline([("features", features), ("classifier", classifier)])

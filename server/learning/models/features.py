@@ -1,6 +1,8 @@
 """Items of any kind as one matrix, for classifiers and selectors that need numbers."""
 
 from collections import Counter
+from collections.abc import Set
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,9 +10,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples
 from labelog.server.learning.text.tokens import WORDS
 
+Use = Literal["both", "vectors", "counts"]
 _BIN_EDGES = (-1.0, -0.3, 0.3, 1.0)
 
 
@@ -33,18 +37,23 @@ class ItemFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     nothing is negative: words alone or, where there are none, each feature cut into five bins.
     """
 
-    def __init__(
-        self, use: Literal["both", "vectors", "counts"] = "both", min_items: int = 1
-    ) -> None:
+    _pool: frozenset[str] = frozenset()
+
+    def __init__(self, use: Use = "both", min_items: int = 1) -> None:
         self.use = use
         self.min_items = min_items
 
+    def prepare(self, dataset: Dataset) -> None:
+        """The pool's texts count too, so that few answers still have most of their words."""
+        self._pool = frozenset(texts_and_vectors(dataset.rows(dataset.pool))[0])
+
     def fit(self, X: Any, y: Any = None) -> Self:
         texts, vectors = texts_and_vectors(X)
-        self.words_ = None
+        self.words_ = self.edges_ = None
         if not (self.use == "vectors" and (abs(vectors).sum(axis=1) > 0).all()):
-            counts = Counter(word for text in set(texts) for word in set(WORDS(text)))
-            words = sorted(word for word, count in counts.items() if count >= self.min_items)
+            in_pool, beyond = _pool_frequencies(self._pool), _frequencies(set(texts) - self._pool)
+            seen = {word for text in texts for word in WORDS(text)}
+            words = sorted(w for w in seen if in_pool[w] + beyond[w] >= self.min_items)
             if words:
                 self.words_ = TfidfVectorizer(analyzer=WORDS, vocabulary=words, sublinear_tf=True)
                 self.words_.fit(texts)
@@ -67,3 +76,11 @@ class ItemFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return abs(vectors)
         bins = (vectors[:, None] > self.edges_).sum(axis=1)
         return np.hstack([bins == index for index in range(len(_BIN_EDGES) + 1)]).astype(np.float32)
+
+
+def _frequencies(texts: Set[str]) -> Counter[str]:
+    """Each word's document frequency."""
+    return Counter(word for text in texts for word in set(WORDS(text)))
+
+
+_pool_frequencies = lru_cache(maxsize=2)(_frequencies)

@@ -1,5 +1,6 @@
 import sys
 
+import numpy as np
 import pytest
 
 from labelog.errors import LabelogError
@@ -60,8 +61,26 @@ def test_an_installed_package_adds_parts_but_replaces_none(plugin):
 
 def test_settings_follow_the_name_and_defaults_are_described_too():
     described = registry.describe_model(registry.make_model("forest,trees=7", seed=1))
-    assert described == {"name": "forest", "version": 1, "parameters": {"trees": 7}}
+    assert described == {"name": "forest", "version": 2, "parameters": {"trees": 7}}
     assert registry.describe_model(registry.make_model("svm"))["parameters"] == {"C": 1.0}
+
+
+def test_only_a_rebuild_gives_an_earlier_version():
+    recorded = {"name": "logistic", "version": 1, "parameters": {"C": 30.0}}
+    X, y = ["red apple", "green pear"], [0, 1]
+    old, new = registry.rebuild_model(recorded), registry.make_model("logistic,version=1")
+    assert registry.describe_model(old) == recorded
+    assert old.fit(X, y).predict(X).tolist() == y
+    assert np.allclose(new.fit(X, y).predict_proba(X), 0.5)
+    with pytest.raises(MissingPartError, match="not version 9"):
+        registry.rebuild_model(recorded | {"version": 9})
+
+
+@pytest.mark.parametrize("name", ["relevance=inclde", "relevance,positive=inclde"])
+def test_a_label_to_look_for_must_exist(name):
+    assert registry.check_selector(name.replace("inclde", "keep"), ["keep"]).ranks_reserved
+    with pytest.raises(LabelogError, match=r"no label 'inclde'.*include, exclude"):
+        registry.check_selector(name, ["include", "exclude"])
 
 
 def test_a_label_to_look_for_may_hold_any_character():
