@@ -1,5 +1,6 @@
 """The one door for a user's own parts: only this module asks an object what it has."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,10 @@ def parameters_of(model: Any) -> dict[str, Any] | None:
 
 def version_of(model: Any) -> Any:
     return getattr(model, "version", 1)
+
+
+def settings_of(model: Any) -> dict[str, Any]:
+    return asdict(model.settings) if isinstance(model, DatasetModel) and model.settings else {}
 
 
 def probabilities_of(model: Any, X: Any, multi_label: bool = False) -> Floats:

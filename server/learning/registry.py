@@ -128,22 +128,29 @@ def make_selector(name: str, /, seed: int = 0, **parameters: Any) -> Any:
 
 
 def describe_model(model: Any) -> dict[str, Any]:
-    """`name`, `version` and `parameters` as plain data. The seed is the caller's to record."""
-    from labelog.server.learning.adapters import parameters_of, version_of
+    """`name`, `version`, `parameters` and any `settings` as plain data, without the seed."""
+    from labelog.server.learning.adapters import parameters_of, settings_of, version_of
 
     name, parameters = vars(model).get("_made_from", (_name_of("model", model), None))
     if parameters is None:
         parameters = parameters_of(model) or {}
-    fixed = (*_SEED_NAMES, "version") if name in MODELS else _SEED_NAMES
-    plain = {k: v for k, v in parameters.items() if k not in fixed and _is_plain(v)}
-    return {"name": name, "version": version_of(model), "parameters": plain}
+    left_out = (*_SEED_NAMES, "version") if name in MODELS else _SEED_NAMES
+    plain = {k: v for k, v in parameters.items() if k not in left_out and _is_plain(v)}
+    described = {"name": name, "version": version_of(model), "parameters": plain}
+    return described | {"settings": settings} if (settings := settings_of(model)) else described
 
 
 def rebuild_model(description: dict[str, Any], seed: int = 0) -> Any:
     """An unfitted model like the one described, or a MissingPartError: never a different one."""
-    name, version = description["name"], description["version"]
-    model = _make("model", name, seed, description["parameters"], version)
-    if describe_model(model)["version"] != version:
+    name, version, parameters = (description[key] for key in ("name", "version", "parameters"))
+    model = make_model(name, seed=seed, **parameters)
+    latest = describe_model(model)["version"]
+    if name in MODELS and version in range(1, latest):
+        model = make_model(name, seed=seed, **parameters, version=version)
+    found, recorded = describe_model(model), description.get("settings", {})
+    # A later release may add settings. JSON makes tuples and lists alike.
+    settings = {key: found.get("settings", {}).get(key) for key in recorded}
+    if found["version"] != version or json.dumps(settings) != json.dumps(recorded):
         raise MissingPartError(
             f"The model {name!r} here is not version {version}: install that version to rebuild it."
         )
@@ -206,7 +213,7 @@ def _find(kind: str, name: str) -> Any:
         ) from error
 
 
-def _make(kind: str, name: str, seed: int, parameters: dict[str, Any], version: Any = None) -> Any:
+def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     from labelog.server.learning.adapters import check_kind
 
     name, *settings = name.split(",")
@@ -214,15 +221,12 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any], version: 
     if not callable(factory):
         raise LabelogError(f"{name!r} is not a class or a function: name one that makes a {kind}.")
     signature = inspect.signature(factory)
-    fixed = {key: seed for key in _SEED_NAMES if key in signature.parameters}
-    if name in _BUILT_IN[kind] and (latest := signature.parameters.get("version")):
-        # Only a rebuild picks a version. One from a newer release is found to differ.
-        fixed["version"] = version if version in range(1, latest.default) else latest.default
+    seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
     try:
-        arguments = signature.bind(**(parameters | fixed))
-        part = factory(**(parameters | fixed))
+        arguments = signature.bind(**(parameters | seeds))
+        part = factory(**(parameters | seeds))
     except (TypeError, ValueError) as error:
-        known = ", ".join(key for key in signature.parameters if key not in fixed)
+        known = ", ".join(key for key in signature.parameters if key not in (*seeds, "version"))
         remedy = f"its settings are {known}" if known else "it has no settings"
         raise LabelogError(f"Cannot make the {kind} {name!r} ({error}): {remedy}.") from error
     check_kind(part, kind, name)

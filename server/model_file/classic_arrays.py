@@ -27,7 +27,7 @@ def classic_arrays(predictor: Predictor) -> dict[str, Any]:
     """A head for each label of a multi-label question, or else one for all classes."""
     pipeline, columns = predictor.fitted, predictor.columns
     if predictor.estimator.version == 1:
-        raise LabelogError("That model knows words that only one item has: train a new one.")
+        raise LabelogError("Version 1 knows words that only one item has: drop version=1.")
     if not predictor.multi_label:
         prior, classes = predictor.prior, len(predictor.classes_)
         heads = [_head(pipeline[-1], columns, classes) if pipeline else _constant(prior)]

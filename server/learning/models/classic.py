@@ -64,5 +64,7 @@ def _positive(name: str, value: Any, kind: Any = int | float) -> Any:
 
 
 def _pipeline(use: Use, classifier: Any, version: int) -> Pipeline:
+    if version not in (1, VERSION):
+        raise LabelogError(f"This model has no version {version!r}: leave that setting out.")
     features = ItemFeatures(use, min_items=1 if version == 1 else 2)
     return ClassicPipeline([("features", features), ("classifier", classifier)])

@@ -28,6 +28,11 @@ class DatasetModel(ABC):
     caches_pool: ClassVar[bool] = False
     """Whether rows of `dataset.pool` cost far less to score, so that candidates favor them."""
 
+    @property
+    def settings(self) -> Any:
+        """The frozen dataclass that its version stands for, if any. Each retrain records it."""
+        return None
+
     @abstractmethod
     def prepare(self, dataset: Dataset) -> None:
         """Called before each fit."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
+from labelog.server.learning.adapters import estimator_of
 from labelog.server.learning.dataset import SKIPPED
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.models.default.model import DefaultModel
@@ -74,7 +75,7 @@ class DefaultSelector(Selector):
 
     def _guide(self, model: Any) -> DefaultModel | None:
         """The model itself, or beside any other model a default one, for its kernel."""
-        estimator, dataset = getattr(model, "estimator", model), self._dataset
+        estimator, dataset = estimator_of(model), self._dataset
         if isinstance(estimator, DefaultModel) and estimator.is_fitted:
             return estimator
         if dataset is None:

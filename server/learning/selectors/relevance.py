@@ -13,11 +13,11 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.svm import LinearSVC
 
 from labelog.errors import LabelogError
+from labelog.server.learning.adapters import probabilities_of
 from labelog.server.learning.dataset import Dataset, Label
 from labelog.server.learning.examples import Flags, Floats, Indices
 from labelog.server.learning.models.default.terms import RecentRows
 from labelog.server.learning.models.features import texts_and_vectors
-from labelog.server.learning.predictor import probabilities_of
 from labelog.server.learning.selectors.base import Selector, top
 from labelog.server.learning.text.tokens import KEYWORDS
 

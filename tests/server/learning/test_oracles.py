@@ -37,7 +37,7 @@ def test_names_that_cannot_be_the_datasets_are_refused():
 
 def test_items_cannot_drive_the_terminal(capsys):
     ConsoleOracle(["\x1b[1m"]).show_element("\x1b[2J\u202e", "\x1b[1m")
-    assert capsys.readouterr().out == "\n\\x1b[2J\\u202e\nguess: \\x1b[1m\n"
+    assert capsys.readouterr().out == "\n␛[2J<U+202E>\nguess: ␛[1m\n"
 
 
 def test_a_subclass_sees_the_readable_row_and_the_guess():

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import numpy as np
@@ -65,15 +66,25 @@ def test_settings_follow_the_name_and_defaults_are_described_too():
     assert registry.describe_model(registry.make_model("svm"))["parameters"] == {"C": 1.0}
 
 
-def test_only_a_rebuild_gives_an_earlier_version():
+def test_a_rebuild_gives_the_recorded_version():
     recorded = {"name": "logistic", "version": 1, "parameters": {"C": 30.0}}
     X, y = ["red apple", "green pear"], [0, 1]
-    old, new = registry.rebuild_model(recorded), registry.make_model("logistic,version=1")
+    old, new = registry.rebuild_model(recorded), registry.make_model("logistic")
     assert registry.describe_model(old) == recorded
     assert old.fit(X, y).predict(X).tolist() == y
     assert np.allclose(new.fit(X, y).predict_proba(X), 0.5)
     with pytest.raises(MissingPartError, match="not version 9"):
         registry.rebuild_model(recorded | {"version": 9})
+
+
+def test_a_rebuild_holds_to_the_recorded_settings():
+    first = registry.rebuild_model({"name": "default", "version": 1, "parameters": {}})
+    recorded = json.loads(json.dumps(registry.describe_model(first)))
+    assert (first.version, recorded["parameters"]) == (1, {})
+    assert registry.rebuild_model(recorded).settings == first.settings
+    recorded["settings"][next(iter(recorded["settings"]))] = "other"
+    with pytest.raises(MissingPartError):
+        registry.rebuild_model(recorded)
 
 
 @pytest.mark.parametrize("name", ["relevance=inclde", "relevance,positive=inclde"])

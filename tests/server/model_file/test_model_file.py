@@ -18,6 +18,7 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
 from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.registry import make_model
 from labelog.server.learning.text.masking import choose_masking
 from labelog.server.model_file import container, load_model, save_model, saved_form
@@ -43,9 +44,10 @@ def fit(name, X, y, pool=(), **more):
 
 
 def stored(learner):
-    """The default is stored as a copy that was fitted to its scores."""
+    """Version 1 of the default is stored as a copy that was fitted to its scores."""
     model = learner.model
-    return model.from_arrays(model.to_arrays()) if hasattr(model, "to_arrays") else learner
+    is_copied = isinstance(model, DefaultModel) and model.version == 1
+    return model.from_arrays(model.to_arrays()) if is_copied else learner
 
 
 def reloaded(folder, fitted, *arguments, **options):
