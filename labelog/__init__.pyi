@@ -11,12 +11,12 @@ from .server.learning.metrics.curve import learning_curve as learning_curve
 from .server.learning.metrics.curve import outlook as outlook
 from .server.learning.metrics.plot import plot_scores as plot_scores
 from .server.learning.models.default.model import DefaultModel as DefaultModel
+from .server.learning.models.interface import Model as Model
 from .server.learning.models.neural.estimator import SentenceNetwork as SentenceNetwork
 from .server.learning.models.offsets import WithOffsets as WithOffsets
 from .server.learning.oracles import ConsoleOracle as ConsoleOracle
 from .server.learning.oracles import Oracle as Oracle
 from .server.learning.oracles import SimulatedOracle as SimulatedOracle
-from .server.learning.models.interface import Model as Model
 from .server.learning.selectors.adaptive import AdaptiveSelector as AdaptiveSelector
 from .server.learning.selectors.base import Selector as Selector
 from .server.learning.selectors.committee import CommitteeSelector as CommitteeSelector
