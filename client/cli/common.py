@@ -13,8 +13,8 @@ from labelog.client.cli.progress import progress_bar
 from labelog.wording import shortened
 
 if TYPE_CHECKING:
+    from labelog.server.api.project_file import ProjectFile
     from labelog.server.protocol.replies import Match
-    from labelog.store.reader import Reader
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(path_type=Path)
@@ -59,22 +59,22 @@ part_options = options(
 
 def allow(*typed: str | None) -> tuple[str, ...]:
     """Lets this process import the parts that the user named, and gives their names."""
-    from labelog.server.learning import registry
+    from labelog.server.api import hosting
 
     names = tuple(name for name in typed if name)
     for name in names:
-        registry.allow(name)
+        hosting.allow(name)
     return names
 
 
 @contextmanager
-def reading(project: Path) -> Iterator["Reader"]:
-    from labelog.store.reader import Reader
+def reading(project: Path) -> Iterator["ProjectFile"]:
+    from labelog.server.api.project_file import ProjectFile
 
-    with Reader(project) as reader:
-        if warning := reader.parted():
+    with ProjectFile(project) as file:
+        if warning := file.parted():
             say(f"Warning: {warning}")
-        yield reader
+        yield file
 
 
 def show_matches(matches: Sequence["Match"]) -> None:

@@ -1,7 +1,8 @@
 """Commands that move data: init, add, status, export and backup."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,10 +11,12 @@ from labelog.client.cli.common import FILE, project_argument
 from labelog.client.cli.output import say, show, show_json, show_table
 from labelog.client.cli.progress import progress_bar
 from labelog.client.cli.read_options import read_options
-from labelog.errors import LabelogError
-from labelog.server.protocol import is_url
 from labelog.server.protocol.catalog import WRITERS
 from labelog.server.protocol.records import ReadOptions
+from labelog.wording import counted
+
+if TYPE_CHECKING:
+    from labelog.server.protocol.replies import ImportSummary
 
 _files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 _dry_run = click.option("--dry-run", is_flag=True, help="Only print the summary.")
@@ -50,17 +53,20 @@ project_options = common.options(
 def create_from_flags(
     project: Path, files: tuple[str, ...], dry_run: bool, options: ReadOptions, **flags: Any
 ) -> tuple[str, ...]:
-    from labelog.client.cli import sources
-    from labelog.server.transfer.creating import Setup
-    from labelog.server.transfer.plan import ImportPlan
+    from labelog.server.api import sources
 
-    common.allow(flags["model"], flags["selector"])
-    questions = sources.question_plans(*map(flags.pop, ("labels", "labels_file", "questions")))
-    plan = ImportPlan(
-        bool(flags.pop("ignore_labels")), flags.pop("random_sample"), dry_run, questions
-    )
-    setup = Setup(**{name: value for name, value in flags.items() if value is not None})
-    return sources.create(project, files, options, plan, setup).lines
+    common.allow(flags.get("model"), flags.get("selector"))
+    given = {name: value for name, value in flags.items() if value is not None}
+    with progress_bar("Importing") as progress:
+        return sources.create(project, files, options, progress, dry_run=dry_run, **given).lines
+
+
+def add_from_flags(target: str, files: Sequence[str], **flags: Any) -> "ImportSummary":
+    from labelog.client.cli.local_server import sender
+    from labelog.server.api import sources
+
+    with progress_bar("Importing") as progress:
+        return sources.add(target, files, progress, sender, **flags)
 
 
 @click.command()
@@ -84,14 +90,7 @@ def init(project: Path, files: tuple[str, ...], dry_run: bool, **flags: Any) -> 
 @_dry_run
 @answer_options
 @read_options
-def add(
-    target: str,
-    files: tuple[str, ...],
-    dry_run: bool,
-    ignore_labels: bool | None,
-    random_sample: bool,
-    options: ReadOptions,
-) -> None:
+def add(target: str, files: tuple[str, ...], **flags: Any) -> None:
     """Add items or answers to a project, also while people label.
 
     A file that the project has read before is read the same way again, and only what is new in it
@@ -101,16 +100,7 @@ def add(
     Example:
       labelog add support.labelog more.csv
     """
-    from labelog.client.cli import sources
-    from labelog.server.transfer.plan import ImportPlan
-
-    earlier = [None] if is_url(target) else sources.earlier_readings(Path(target), files)
-    ways = [sources.as_before(each, options, ignore_labels) for each in earlier]
-    if ways.count(ways[0]) < len(ways):
-        raise LabelogError("Those files need different options: add them one at a time.")
-    options, ignore_labels = ways[0]
-    plan = ImportPlan(ignore_labels, random_sample, dry_run)
-    say(*sources.add(target, files, options, plan).lines)
+    say(*add_from_flags(target, files, **flags).lines)
 
 
 @click.command()
@@ -123,10 +113,8 @@ def status(project: Path, as_json: bool) -> None:
     Example:
       labelog status support.labelog
     """
-    from labelog.server.api.project import status as status_of
-
-    with common.reading(project) as reader:
-        facts = status_of(reader.state())
+    with common.reading(project) as file:
+        facts = file.status()
     if as_json:
         show_json(facts)
         return
@@ -176,12 +164,9 @@ def export(project: Path, out: Path, model: str | None, **plan: Any) -> None:
     Example:
       labelog export support.labelog labeled.csv
     """
-    from labelog.server.transfer.exporting import ExportPlan, export_project
-    from labelog.wording import counted
-
     common.allow(model)
-    with common.reading(project) as reader, progress_bar("Exporting") as progress:
-        written = export_project(reader, out, ExportPlan(**plan), progress)
+    with common.reading(project) as file, progress_bar("Exporting") as progress:
+        written = file.export(out, progress, **plan)
     say(f"Wrote {counted(written.rows, 'row')} as {written.format}.", *written.notes)
     if written.guarded:
         guarded = counted(written.guarded, "cell")
@@ -198,9 +183,8 @@ def backup(project: Path, out: Path) -> None:
     Example:
       labelog backup support.labelog monday.labelog
     """
-    from labelog.store import copying
-    from labelog.store.reader import Reader
+    from labelog.server.api.project_file import ProjectFile
 
-    with Reader(project) as reader, progress_bar("Copying"):
-        copying.backup(reader, out)
+    with ProjectFile(project) as file, progress_bar("Copying"):
+        file.backup(out)
     say(f"Copied {project} to {out}.")

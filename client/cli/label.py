@@ -43,7 +43,7 @@ def label(
             _run(client, [], flags)
         return
     from labelog.client.cli import resuming
-    from labelog.store.reader import is_project
+    from labelog.server.api.project_file import is_project
 
     project = Path(target)
     if is_project(project):
@@ -71,18 +71,14 @@ def demo(name: str) -> None:
     Example:
       labelog demo
     """
-    from labelog.client.cli import sources
     from labelog.client.demo import write_demo
-    from labelog.server.transfer.creating import Setup
-    from labelog.server.transfer.plan import ImportPlan
 
     _need_terminal()
     project = Path("demo.labelog" if name == "messages" else f"demo-{name}.labelog")
     if not project.exists():
         with TemporaryDirectory() as folder:
             file, options, labels = write_demo(name, Path(folder))
-            plan = ImportPlan(questions=sources.question_plans(",".join(labels), None, None))
-            sources.create(project, [str(file)], options, plan, Setup())
+            create_from_flags(project, (str(file),), False, options, labels=",".join(labels))
     about = (
         "These support messages are model-written."
         if name == "messages"

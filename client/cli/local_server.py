@@ -9,20 +9,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from labelog.client.connection import Address, Client, connect
 from labelog.errors import LabelogError
-from labelog.server.handlers import owner
+from labelog.server.api import hosting
 from labelog.server.protocol import is_url
-from labelog.server.protocol.requests import Reply, Request
-from labelog.store.locking import ProjectBusyError
 
 _BUSY_PATIENCE = 20.0
-
-
-class Send(Protocol):
-    def __call__(self, request: Request[Reply], /) -> Reply: ...
 
 
 def remote(url: str, token: str | None = None, certificate: Path | None = None) -> Client:
@@ -33,7 +27,7 @@ def remote(url: str, token: str | None = None, certificate: Path | None = None) 
 
 def running(project: Path) -> dict[str, Any] | None:
     """The address of the project's server, if that answers."""
-    if (address := owner.announced(project)) is None:
+    if (address := hosting.announced(project)) is None:
         return None
     try:
         if os.name == "posix":
@@ -46,7 +40,7 @@ def running(project: Path) -> dict[str, Any] | None:
 
 
 @contextmanager
-def sender(target: str | Path) -> Iterator[Send]:
+def sender(target: str | Path) -> Iterator[hosting.Send]:
     """For one command: through the project's server if it has one, and in this process if not."""
     if is_url(target):
         with remote(str(target)) as client:
@@ -55,11 +49,8 @@ def sender(target: str | Path) -> Iterator[Send]:
         with _client(address) as client:
             yield client.send
     else:
-        from labelog.server.handlers.dispatching import handle
-        from labelog.server.handlers.service import Call, Service
-
-        with closing(Service(Path(target))) as service:
-            yield lambda request: handle(Call(service, service.owner, "admin"), request)
+        with hosting.in_process(Path(target)) as send:
+            yield send
 
 
 class LocalServer:
@@ -93,7 +84,7 @@ class LocalServer:
     def _start(self, deadline: float) -> dict[str, Any] | None:
         """None if another process has the file: a server that is coming up or going down."""
         command = [sys.executable, "-P", "-m", "labelog", "serve", str(self._project)]
-        log = owner.server_file(self._project, ".log")
+        log = hosting.server_file(self._project, ".log")
         with log.open("wb") as errors:
             self._process = subprocess.Popen(
                 [*command, "--port", "0", "--json", "--until-unused", *self._flags],
@@ -107,7 +98,8 @@ class LocalServer:
             if line := output.readline():
                 address: dict[str, Any] = json.loads(line)
                 return address
-        if self._process.wait() in (ProjectBusyError.exit_code, -9) and time.monotonic() < deadline:
+        busy = self._process.wait() in (hosting.ProjectBusyError.exit_code, -9)
+        if busy and time.monotonic() < deadline:
             return None
         said = log.read_text(errors="replace").strip().splitlines() or [f"See {log}."]
         raise LabelogError(said[-1].removeprefix("Error: "))

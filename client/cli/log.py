@@ -28,11 +28,9 @@ def log(project: Path, item: str | None, by: str | None, as_json: bool) -> None:
     Example:
       labelog log support.labelog --item 12
     """
-    from labelog.server.audit.blame import history
-
-    with common.reading(project) as reader:
-        state = reader.state()
-        for entry in history(reader, state, item, by):
+    with common.reading(project) as file:
+        state = file.state()
+        for entry in file.history(state, item, by):
             if as_json:
                 show_json(entry)
                 continue
@@ -66,13 +64,9 @@ def replay(project: Path, iteration: int | None, model: str | None, as_json: boo
     Example:
       labelog replay support.labelog --iteration 1
     """
-    from labelog.server.audit.rebuilding import replay_iteration
-
     common.allow(model)
-    with common.reading(project) as reader, progress_bar("Rebuilding"):
-        found = replay_iteration(
-            reader, reader.state().iteration if iteration is None else iteration
-        )
+    with common.reading(project) as file, progress_bar("Rebuilding"):
+        found = file.replay(iteration)
     if as_json:
         show_json(found)
     else:
@@ -110,11 +104,9 @@ def diff(
     Example:
       labelog diff support.labelog 1 2
     """
-    from labelog.server.audit.diff import difference
-
     common.allow(model)
-    with common.reading(project) as reader, progress_bar("Rebuilding"):
-        found = difference(reader, before, after, limit)
+    with common.reading(project) as file, progress_bar("Rebuilding"):
+        found = file.difference(before, after, limit)
     if as_json:
         show_json(found)
         return
@@ -157,22 +149,18 @@ def verify(project: Path, head: str | None, models: bool, model: str | None, rec
     Example:
       labelog verify support.labelog --models
     """
-    from labelog.server.handlers.owner import owner_name
-    from labelog.store.reader import Reader
-    from labelog.store.verify import verify as verify_file
-    from labelog.store.writer import Writer
+    from labelog.server.api import hosting
+    from labelog.server.api.project_file import ProjectFile
 
     common.allow(model)
     if recover:
-        Writer(project, recover_as=owner_name()).close()
-    with Reader(project) as reader:
+        hosting.recover(project)
+    with ProjectFile(project) as file:
         with progress_bar("Verifying") as progress:
-            show(verify_file(reader, head, progress).sentence)
+            show(file.verify(head, progress).sentence)
         if models:
-            from labelog.server.audit.rebuilding import replay_all
-
             with progress_bar("Rebuilding") as progress:
-                checks = list(replay_all(reader, progress))
+                checks = file.replay_all(progress)
             matching = sum(bool(each["model_matches"]) for each in checks)
             show(f"{matching:,} of {len(checks):,} models rebuild as recorded.")
             _exit_for(checks)

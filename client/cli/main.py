@@ -32,7 +32,7 @@ class _Labelog(click.Group):
         try:
             return super().invoke(ctx)
         except sqlite3.Error as error:
-            from labelog.store.reader import explain
+            from labelog.server.api.project_file import explain
 
             raise _refusal(explain(error)) from None
         except LabelogError as error:

@@ -69,9 +69,6 @@ def fork(project: Path, out: Path, iteration: int) -> None:
     Example:
       labelog fork support.labelog retry.labelog --iteration 1
     """
-    from labelog.server.handlers.owner import owner_name
-    from labelog.store import copying
-
-    with common.reading(project) as reader, progress_bar("Copying") as progress:
-        copying.fork(reader, out, iteration, owner_name(), progress)
+    with common.reading(project) as file, progress_bar("Copying") as progress:
+        file.fork(out, iteration, progress)
     say(f"{out} goes on from iteration {iteration}.")

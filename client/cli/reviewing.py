@@ -21,16 +21,9 @@ def report(project: Path, out: Path | None) -> None:
     Example:
       labelog report support.labelog report.html
     """
-    from labelog.server.audit.report import render_report
-    from labelog.server.formats.writing import open_output
-    from labelog.server.trainer.charts import current_charts
-    from labelog.store.protection import protected
-
     out = out or project.with_suffix(".html")
-    with common.reading(project) as reader, progress_bar("Writing"):
-        page = render_report(reader, current_charts(reader))
-        with open_output(out, protected(reader, reader.state(), out)) as file:
-            file.write(page.encode())
+    with common.reading(project) as file, progress_bar("Writing"):
+        file.report(out)
     say(f"Wrote {out}.")
 
 

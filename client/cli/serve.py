@@ -32,27 +32,14 @@ from labelog.client.cli.output import say, show_json
 @click.option("--json", "as_json", is_flag=True, help='Print {"url", "token"} once ready.')
 @click.option("--allow", multiple=True, hidden=True)
 @click.option("--until-unused", is_flag=True, hidden=True)
-def serve(
-    path: Path,
-    lease: float,
-    selector: str | None,
-    model: str | None,
-    encoder: str | None,
-    cluster: str | None,
-    as_json: bool,
-    allow: tuple[str, ...],
-    until_unused: bool,
-    **endpoint: Any,
-) -> None:
+def serve(path: Path, as_json: bool, allow: tuple[str, ...], **flags: Any) -> None:
     """Serve a project to a team or a program, or a model's predictions.
 
     \b
     Example:
       labelog serve support.labelog --port 8737
     """
-    from labelog.server.trainer.messages import TrainerOptions
-    from labelog.server.web import serving
-    from labelog.store.reader import is_project
+    from labelog.server.api import hosting
 
     def ready(url: str, token: str) -> None:
         if as_json:
@@ -60,20 +47,5 @@ def serve(
         else:
             say(f"Serving {path} at {url}. Ctrl-C stops it.", f"Your token: {token}")
 
-    if path.is_file() and not is_project(path):
-        serving.serve_model(path, serving.Endpoint(**endpoint), ready)
-        return
-    allowed = allow + common.allow(model, selector)
-    if selector or model or encoder:
-        from labelog.server.fitting.part_choice import setting_events
-        from labelog.server.handlers.owner import owner_name
-        from labelog.store.writer import Writer
-
-        with Writer(path) as writer:
-            writer.append(
-                owner_name(), *setting_events(writer, writer.live, selector, model, encoder)
-            )
-    trainer = TrainerOptions(allowed, cluster)
-    serving.serve_project(
-        path, serving.Endpoint(**endpoint), trainer, lease, ready, until_unused=until_unused
-    )
+    allowed = allow + common.allow(flags["model"], flags["selector"])
+    hosting.serve(path, ready, allowed=allowed, **flags)

@@ -100,11 +100,8 @@ def agreement(project: Path, limit: int, as_json: bool) -> None:
     Example:
       labelog agreement support.labelog
     """
-    from labelog.server.audit.votes import agreement_of
-
-    with common.reading(project) as reader:
-        state = reader.state()
-    questions = [agreement_of(state, question) for question in state.questions]
+    with common.reading(project) as file:
+        questions = file.agreement()
     if as_json:
         show_json(questions[0] if len(questions) == 1 else {"questions": questions})
         return

@@ -1,6 +1,7 @@
 """`labelog train`: a model that stands alone."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,32 +18,18 @@ from labelog.client.cli.progress import progress_bar
 @common.fold_option
 @click.option("--offsets", is_flag=True, help="Shift decisions toward rare labels, for macro-F1.")
 @common.json_option
-def train(
-    project: Path,
-    out: Path,
-    iteration: int | None,
-    model: str | None,
-    fold_under: float | None,
-    offsets: bool,
-    as_json: bool,
-) -> None:
+def train(project: Path, out: Path, model: str | None, as_json: bool, **how: Any) -> None:
     """Write a model that works without the project, and show its card.
 
     \b
     Example:
       labelog train support.labelog --out support.model
     """
-    from labelog.server.fitting.takeaway import WholeProject
-    from labelog.server.model_file import describe_card
-    from labelog.server.views.moments import state_at
-
     common.allow(model)
-    with common.reading(project) as reader, progress_bar("Training") as progress:
-        state, _ = state_at(reader, iteration)
-        whole = WholeProject(reader, state, progress, model)
-        card = whole.save(out, iteration, fold_under=fold_under, offsets=offsets)
+    with common.reading(project) as file, progress_bar("Training") as progress:
+        card, in_words, notes = file.train(out, model=model, progress=progress, **how)
     if as_json:
         show_json(card)
     else:
-        show(*describe_card(card).splitlines())
-    say(*whole.notes, f"Wrote {out}.")
+        show(*in_words.splitlines())
+    say(*notes, f"Wrote {out}.")
