@@ -14,8 +14,10 @@ import numpy as np
 from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import answered_rows, hints
+from labelog.server.fitting.project_encoder import Evidence, check_encoder, stored_evidence
 from labelog.server.fitting.stored_examples import contents
-from labelog.server.learning.encoders import Content, Encoder, load_encoder, phrases_to_encode
+from labelog.server.learning.encoders import Content, Encoder, Spec, load_encoder, phrases_to_encode
+from labelog.server.learning.encoders.text import stand_in
 from labelog.server.learning.workers import ordered_map
 from labelog.server.trainer import messages
 from labelog.store.reader import Reader
@@ -29,7 +31,7 @@ _RETRY_SECONDS = 120
 class Encode:
     """Travels to a cluster's workers before it is first called, and loads its encoder there."""
 
-    def __init__(self, spec: dict[str, Any], **options: Any) -> None:
+    def __init__(self, spec: Spec, **options: Any) -> None:
         self._spec, self._options = spec, options
 
     @cached_property
@@ -38,6 +40,9 @@ class Encode:
 
     def __call__(self, batch: list[Content]) -> list[bytes]:
         return [to_bytes(vector) for vector in self.encoder.encode(batch)]
+
+    def pin(self, evidence: Evidence) -> Spec:
+        return check_encoder(self.encoder, self._spec, evidence).spec
 
 
 class Encoding:
@@ -49,6 +54,7 @@ class Encoding:
         self._draws = Draws(self._state)
         self._encoders: dict[int, Encode] = {}
         self._batch_size = 32
+        self._replacing = 0
         self.wake = threading.Event()
         self.working = False
 
@@ -87,9 +93,21 @@ class Encoding:
         features = self._state.features
         wanted = self._draws.distinct & ~features.encoded
         wanted[list(self._state.redacted)] = False
-        if features.spec is None or not (wanted.any() or self._missing_phrases(set())):
+        seq, spec = features.seq, features.spec
+        if spec is None:
             return
-        seq, encode = features.seq, self._load(features.seq, features.spec)
+        if not (self._cluster or features.encoded.any()) and (small := stand_in(spec)):
+            self._send(messages.Switched(seq, small))
+            self._await_the_log()
+            return
+        has_work = wanted.any() or self._missing_phrases(set())
+        encode = self._load(seq, spec) if has_work else None
+        if "stands_in_for" in spec and self._replacing != seq:
+            self._replacing = seq
+            larger = (seq, spec["stands_in_for"])
+            threading.Thread(target=self._replace_stand_in, args=larger, daemon=True).start()
+        if encode is None:
+            return
         self.working = True
         jobs: deque[tuple[list[int], list[str]]] = deque()
         batches = self._batches(seq, wanted, jobs)
@@ -104,24 +122,42 @@ class Encoding:
             pace = len(vectors) / max(time.monotonic() - started, 1e-3)
             self._batch_size = int(np.clip(pace * _BATCH_SECONDS, *_BATCH_SIZES))
             started = time.monotonic()
-        # Let the last batch reach the log, or the next look at it would find work again.
+        self._await_the_log()
+
+    def _await_the_log(self) -> None:
+        """Lets the last message reach it, or the next look would find the same work again."""
         self.wake.clear()
         self.wake.wait(1)
         self.wake.set()
 
-    def _load(self, seq: int, spec: dict[str, Any]) -> Encode:
-        if self._cluster:
-            return Encode(spec)
+    def _load(self, seq: int, spec: Spec) -> Encode:
         if seq not in self._encoders:
-
-            def downloading(done: float, whole: float) -> None:
-                self._send(messages.Doing("downloading the encoder", int(done), int(whole)))
-
             # One core stays free for the cards.
-            threads = max((os.cpu_count() or 1) - 1, 1)
-            self._encoders = {seq: Encode(spec, progress=downloading, threads=threads)}
-        self._encoders[seq].encoder  # noqa: B018
+            options = {"progress": self._downloading, "threads": max((os.cpu_count() or 1) - 1, 1)}
+            encode = Encode(spec) if self._cluster else Encode(spec, **options)
+            evidence = stored_evidence(self._reader, self._state)
+            (pinned,) = ordered_map(encode.pin, [evidence], self._cluster)
+            if pinned != spec:
+                self._send(messages.Pinned(seq, pinned))
+            self._encoders = {seq: Encode(pinned) if self._cluster else encode}
         return self._encoders[seq]
+
+    def _downloading(self, done: float, whole: float) -> None:
+        if not self.working:
+            self._send(messages.Doing("downloading the encoder", int(done), int(whole)))
+
+    def _replace_stand_in(self, seq: int, spec: Spec) -> None:
+        """Downloads beside the encoding, so that recommendations wait only for the stand-in."""
+        while self._state.features.seq == seq:
+            try:
+                self._send(messages.Switched(seq, load_encoder(spec, self._downloading).spec))
+                break
+            except LabelogError as error:
+                text = f"The model works on a smaller encoder for now. {error}"
+                self._send(messages.Problem("larger encoder", text))
+                self.wake.set()  # the other thread then says what it is doing
+                time.sleep(_RETRY_SECONDS)
+        self._send(messages.Problem("larger encoder", None))
 
     def _batches(
         self, seq: int, wanted: Any, jobs: deque[tuple[list[int], list[str]]]

@@ -1,73 +1,108 @@
-"""A model's files, from a folder, the local cache or the Hugging Face hub."""
+"""A model's files at one revision, from a folder, the local cache or the Hugging Face hub."""
 
+import hashlib
 import json
-import os
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read when the library is imported
-
-from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+from huggingface_hub import cached_assets_path, hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.utils.tqdm import tqdm
 
+from labelog.drafts import drafting
 from labelog.errors import LabelogError
-from labelog.server.learning.encoders import Progress
+from labelog.server.learning.encoders import Progress, Spec, changed_encoder
 
-# Best first: the 8-bit builds are a quarter of the size and about twice as fast.
-GRAPHS = (
-    "onnx/model_quantized.onnx",
-    "onnx/model_quint8_avx2.onnx",
-    "onnx/model.onnx",
-    "model_quantized.onnx",
-    "model.onnx",
-)
-SETTINGS = ("tokenizer.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json")
 WEIGHTS = "model.safetensors"
 PATIENCE = 10
 """Seconds to wait for the hub's first reply."""
+_MARKERS = ("tokenizer.json", "config.json")
+"""Every model has one of these, so its place in the cache tells the revision."""
 
 
-def fetch_onnx(name: str, progress: Progress | None) -> Path | None:
-    """The model's ONNX graph, or None if it has none or has layers that the graph leaves out."""
+class ModelFiles:
+    """Fetches files as they are asked for, and pins the encoder to those that were.
 
-    def wanted(files: Collection[str]) -> list[str]:
-        graphs = [graph for graph in GRAPHS if graph in files]
-        return [file for file in SETTINGS if file in files] + graphs[:1] if graphs else []
+    To a pinned spec, a model has only the files that the pin lists, and they are checked first.
+    """
 
-    usable = (*GRAPHS, WEIGHTS) if find_spec("sentence_transformers") else GRAPHS
-    folder = _fetch(name, usable, wanted, progress)
-    if folder is None:
-        return None
-    layers = {str(kind).rpartition(".")[2] for kind in module_types(folder)}
-    if layers - {"Transformer", "Pooling", "Normalize"}:
-        return None
-    return next((folder / graph for graph in GRAPHS if (folder / graph).is_file()), None)
+    def __init__(self, spec: Spec, progress: Progress | None = None) -> None:
+        self.spec, self.name, self._progress = spec, str(spec.get("name")), progress
+        self._digests: dict[str, str] = {}
+        self._revision: str | None = spec.get("revision")
+        self._is_folder = Path(self.name).is_absolute()
+        self._folder = Path(self.name)
+        if self._is_folder and not self._folder.is_dir():
+            raise LabelogError(f"The encoder's folder {self.name} is missing; put it back.")
+        if "digest" in spec:
+            self.listing: list[str] = spec["files"]
+            if self.digest(*self.listing) != spec["digest"]:
+                raise changed_encoder(spec)
+        elif self._is_folder:
+            self.listing = _files_in(self._folder)
+        else:
+            with failing_as(f"The encoder {self.name} could not be downloaded"):
+                self._revision, self.listing = _look_up(self.name, "version" not in spec)
+
+    def fetch(self, file: str) -> Path:
+        if file not in self._digests:
+            if not self._is_folder:
+                self._download(file)
+            path = self._folder / file
+            if not path.is_file():
+                raise LabelogError(f"The encoder {self.name} lacks {file}; put it back.")
+            with failing_as(f"The encoder's {file} cannot be read"), path.open("rb") as stream:
+                self._digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
+        return self._folder / file
+
+    def fetch_for_torch(self) -> Path:
+        """A folder with the model's settings and safetensors; never its code or its pickles."""
+        if not any(file.endswith(".safetensors") for file in self.listing):
+            raise LabelogError(f"{self.name} has no ONNX or safetensors weights; choose another.")
+        for file in sorted(self.listing, key=_holds_weights):
+            if file.endswith((".json", ".txt", ".model", ".safetensors")):
+                self.fetch(file)
+        return self._folder
+
+    def settings(self, file: str) -> Any:
+        with failing_as(f"The encoder's {file} cannot be read"):
+            return json.loads(self.fetch(file).read_bytes()) if file in self.listing else {}
+
+    def digest(self, *files: str) -> str:
+        for file in files:
+            self.fetch(file)
+        return _sha256("".join(f"{self._digests[file]}  {file}\n" for file in sorted(files)))
+
+    def pinned(self, width: int, runtime: str) -> Spec:
+        files = sorted(self._digests)
+        pin = {"files": files, "digest": self.digest(*files), "runtime": runtime, "width": width}
+        return self.spec | pin | ({} if self._is_folder else {"revision": self._revision})
+
+    def _download(self, file: str) -> None:
+        with failing_as(f"The encoder {self.name} could not be downloaded"):
+            bar = _reporter(self._progress)
+            path = hf_hub_download(self.name, file, revision=self._revision, tqdm_class=bar)
+        self._folder = Path(path).parents[file.count("/")]
 
 
-def fetch_weights(name: str, progress: Progress | None) -> Path:
-    """A folder with the model's settings and safetensors; never its code or its pickles."""
-
-    def wanted(files: Collection[str]) -> list[str]:
-        data = [file for file in files if file.endswith((".json", ".txt", ".model", "tensors"))]
-        return sorted(data, key=lambda file: file == WEIGHTS)
-
-    folder = _fetch(name, (WEIGHTS,), wanted, progress)
-    if folder is None:
-        raise LabelogError(f"{name} holds no encoder; name a sentence-transformers model.")
-    return folder
+def is_cached(name: str) -> bool:
+    """Whether any weights of this model are on the machine."""
+    folder = Path(name) if Path(name).is_absolute() else _snapshot(name)
+    return folder is not None and any(map(_holds_weights, _files_in(folder)))
 
 
-def settings(folder: Path, file: str) -> Any:
-    with failing_as(f"The encoder's {file} cannot be read"):
-        return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
-
-
-def module_types(folder: Path) -> list[str]:
-    with failing_as("The encoder's modules.json cannot be read"):
-        return [str(module["type"]) for module in settings(folder, "modules.json")]
+def cached(key: str, make: Callable[[], bytes]) -> Path | bytes:
+    """A file beside the hub's cache, made on first use. Only its bytes, if it can't be kept."""
+    with suppress(OSError):
+        if (path := _asset(key)).is_file():
+            return path
+    content = make()
+    with suppress(OSError):
+        with drafting(_asset(key), overwrite=True) as draft:
+            draft.write_bytes(content)
+        return _asset(key)
+    return content
 
 
 @contextmanager
@@ -82,30 +117,50 @@ def failing_as(problem: str) -> Iterator[None]:
         raise LabelogError(f"{problem} ({cause}); try again or choose another.") from error
 
 
-def _fetch(
-    name: str,
-    last_files: Collection[str],
-    wanted: Callable[[Collection[str]], list[str]],
-    progress: Progress | None,
-) -> Path | None:
-    """One of `last_files` is downloaded last, so with it in the cache no network is needed."""
-    if Path(name).is_absolute():
-        if not Path(name).is_dir():
-            raise LabelogError(f"The encoder's folder {name} is missing; put it back.")
-        return Path(name)
-    with failing_as(f"The encoder {name} could not be downloaded"):
-        for file in last_files:
-            path = try_to_load_from_cache(name, file)
-            if isinstance(path, str) and (_root(path, file) / "tokenizer.json").is_file():
-                return _root(path, file)
-        folder, listed = None, model_info(name, timeout=PATIENCE).siblings or []
-        for file in wanted([entry.rfilename for entry in listed]):
-            folder = _root(hf_hub_download(name, file, tqdm_class=_reporter(progress)), file)
-        return folder
+def _look_up(name: str, trusts_cache: bool) -> tuple[str, list[str]]:
+    """The revision that the cache holds, or else the newest, and the names of its files."""
+
+    def ask(revision: str | None) -> list[str]:
+        listed = model_info(name, revision=revision, timeout=PATIENCE).siblings or []
+        return [entry.rfilename for entry in listed]
+
+    folder = _snapshot(name)
+    if folder is None:
+        marker = next(filter(ask(None).__contains__, _MARKERS), None)
+        if marker is None:
+            raise LabelogError(f"{name} holds no encoder; name a sentence-transformers model.")
+        folder = Path(hf_hub_download(name, marker, tqdm_class=_reporter(None))).parent
+    revision = folder.name
+    if not (trusts_cache and is_cached(name)):
+        try:
+            kept = cached(f"{name}@{revision} files", lambda: json.dumps(ask(revision)).encode())
+            return revision, json.loads(kept if isinstance(kept, bytes) else kept.read_bytes())
+        except Exception:
+            if not is_cached(name):  # else the machine is offline, and its cache may do
+                raise
+    return revision, _files_in(folder)
 
 
-def _root(path: str, file: str) -> Path:
-    return Path(path).parents[file.count("/")]
+def _snapshot(name: str) -> Path | None:
+    paths = (try_to_load_from_cache(name, marker) for marker in _MARKERS)
+    return next((Path(path).parent for path in paths if isinstance(path, str)), None)
+
+
+def _files_in(folder: Path) -> list[str]:
+    paths = (*folder.glob("*"), *folder.glob("[!.]*/*"))
+    return [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
+
+
+def _holds_weights(file: str) -> bool:
+    return file.endswith((".onnx", ".safetensors"))
+
+
+def _asset(key: str) -> Path:
+    return Path(cached_assets_path("labelog")) / _sha256(key)
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _reporter(progress: Progress | None) -> type[tqdm]:

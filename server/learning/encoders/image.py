@@ -32,13 +32,14 @@ def choose(name: str | None, sample: Sequence[Content]) -> Spec:
 
 def load(spec: Spec, progress: Progress | None, threads: int | None) -> Encoder:
     if spec["name"] == PIXELS:
-        return PixelEncoder("L" if spec["gray"] else "RGB", min(spec["side"], GRAY_SIDE))
-    return NetworkEncoder(spec["name"], progress, threads)
+        return PixelEncoder(spec)
+    return NetworkEncoder(spec, progress, threads)
 
 
 class PixelEncoder:
-    def __init__(self, mode: str, side: int) -> None:
-        self._mode, self._side = mode, side
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self._mode, self._side = "L" if spec["gray"] else "RGB", min(spec["side"], GRAY_SIDE)
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
         # The last column stays 1: a black image must not pass for one that is not encoded yet.
@@ -52,12 +53,14 @@ class PixelEncoder:
 class NetworkEncoder:
     """A vision model from the Hugging Face hub, such as facebook/dinov2-small."""
 
-    def __init__(self, name: str, progress: Progress | None, threads: int | None) -> None:
+    def __init__(self, spec: Spec, progress: Progress | None, threads: int | None) -> None:
+        name = spec["name"]
         if not find_spec("transformers"):
             raise LabelogError(f"The encoder {name} needs torch: {how_to_add('neural')}.")
         from labelog.server.learning.encoders import hub
 
-        folder = hub.fetch_weights(name, progress)
+        files = hub.ModelFiles(spec, progress)
+        folder = files.fetch_for_torch()
         import torch
         from transformers import AutoModel
         from transformers.utils import logging
@@ -66,7 +69,7 @@ class NetworkEncoder:
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         if threads:
             torch.set_num_threads(threads)
-        settings = hub.settings(folder, "preprocessor_config.json")
+        settings = files.settings("preprocessor_config.json")
         with hub.failing_as(f"The encoder {name} could not be loaded as an image model"):
             self._mean = np.array(settings["image_mean"], np.float32)
             self._spread = np.array(settings["image_std"], np.float32)
@@ -74,6 +77,7 @@ class NetworkEncoder:
                 folder, trust_remote_code=False, local_files_only=True, use_safetensors=True
             ).eval()
             self._width = self._embed([Image.new("RGB", (1, 1))]).shape[1]
+        self.spec = files.pinned(self._width, "torch")
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
         vectors = np.empty((len(contents), self._width), np.float32)

@@ -3,20 +3,23 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content
-from labelog.server.learning.encoders.hub import failing_as, settings
+from labelog.server.learning.encoders.bert_graph import GRAPH_VERSION, build_graph
+from labelog.server.learning.encoders.hub import WEIGHTS, ModelFiles, cached
+from labelog.server.learning.encoders.recipe import POOLINGS, Recipe, unknown_pooling
 
-WINDOW = 256
-"""Tokens read at once, where the model's settings do not ask for fewer."""
 MAX_TOKENS = 512
 MAX_CHARACTERS = 10 * MAX_TOKENS
+_POOLED = "sentence_embedding"
 
 
 class OnnxEncoder:
@@ -26,23 +29,27 @@ class OnnxEncoder:
     its neighbors. Single calls also waste nothing on padding.
     """
 
-    def __init__(self, graph: Path, threads: int | None = None) -> None:
-        folder = graph.parents[1] if graph.parent.name == "onnx" else graph.parent
+    def __init__(
+        self, files: ModelFiles, weights: str, recipe: Recipe, threads: int | None
+    ) -> None:
+        self._name, self._recipe = files.name, recipe
         self._threads = threads or os.cpu_count() or 1
-        with failing_as(f"The encoder in {folder} could not be loaded"):
-            length = settings(folder, "sentence_bert_config.json").get("max_seq_length")
-            self._window = min(WINDOW, length or WINDOW)
-            pooling = settings(folder, "1_Pooling/config.json")
-            self._first_token = pooling.get("pooling_mode_cls_token") or (
-                pooling.get("pooling_mode") == "cls"
-            )
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(self._window)
-            self._session = _open_session(graph)
-            self._inputs = [entry.name for entry in self._session.get_inputs()]
-            self._output = [self._session.get_outputs()[0].name]
-            self._width = len(self._encode_text(""))
+        self._tokenizer = Tokenizer.from_file(str(files.fetch("tokenizer.json")))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._opening, self._closing = _special_tokens(self._tokenizer)
+        self._prefix_length = len(self._tokens(recipe.prefix.rstrip()))
+        self._room = recipe.window - len(self._opening + self._closing) - self._prefix_length
+        if self._room < 1:
+            raise LabelogError(f"The prefix leaves {files.name} no room for a text; shorten it.")
+        self._session = _open_session(files, weights)
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        outputs = [entry.name for entry in self._session.get_outputs()]
+        self._output = _POOLED if recipe.pooling is None and _POOLED in outputs else outputs[0]
+        if self._output == "logits" and "version" in files.spec:
+            raise LabelogError(f"{files.name} gives scores, not vectors; choose another encoder.")
+        self._width = len(self._encode_text(""))
+        self.spec = files.pinned(self._width, "onnx")
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
         texts = [content.text for content in contents]
@@ -52,28 +59,71 @@ class OnnxEncoder:
         return np.array(rows, dtype=np.float32).reshape(len(texts), self._width)
 
     def _encode_text(self, text: str) -> NDArray[np.float32]:
-        """A long text is read in windows, which count by their length."""
-        tokens = self._tokenizer.encode(text[:MAX_CHARACTERS].encode(errors="replace").decode())
-        windows = [tokens, *tokens.overflowing][: MAX_TOKENS // self._window]
-        parts = [window.ids or [0] for window in windows]  # a graph needs at least one token
-        total = np.sum([len(ids) * self._encode_window(ids) for ids in parts], axis=0)
+        """A long text is read in windows, each after the prefix, which count by their length."""
+        tokens = self._tokens(self._recipe.prefix + text[:MAX_CHARACTERS])
+        lead, body = self._opening + tokens[: self._prefix_length], tokens[self._prefix_length :]
+        starts = range(0, max(len(body), 1), self._room)[: MAX_TOKENS // self._recipe.window]
+        # A graph needs at least one token.
+        windows = [(lead + body[at : at + self._room] + self._closing) or [0] for at in starts]
+        skipped = 0 if self._recipe.pools_prefix or not self._prefix_length else len(lead)
+        total = np.sum([len(ids) * self._encode_window(ids, skipped) for ids in windows], axis=0)
+        total = total[: self._recipe.width]
         return np.asarray(total / max(float(np.linalg.norm(total)), 1e-12), dtype=np.float32)
 
-    def _encode_window(self, tokens: list[int]) -> NDArray[np.float32]:
+    def _tokens(self, text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()
+        text = text.lower() if self._recipe.lowercase else text
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def _encode_window(self, tokens: list[int], skipped: int) -> NDArray[np.float32]:
         ids = np.array([tokens], dtype=np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(len(tokens))[None] + self._recipe.first_position,
         }
-        output = self._session.run(self._output, {name: inputs[name] for name in self._inputs})
-        states = np.atleast_2d(output[0][0])  # a graph that pools by itself gives one row
-        return np.asarray(states[0] if self._first_token else states.mean(axis=0))
+        (output,) = self._session.run([self._output], {name: inputs[name] for name in self._inputs})
+        states = np.asarray(output[0], np.float32)
+        if states.ndim == 1:  # the graph pools by itself
+            return states
+        if self._recipe.pooling is None:
+            raise unknown_pooling(self._name)
+        skipped = min(skipped, len(states) - 1)
+        pooled = [POOLINGS[mode](states[skipped:], skipped) for mode in self._recipe.pooling]
+        return np.concatenate(pooled)
 
 
-def _open_session(graph: Path) -> onnxruntime.InferenceSession:
-    onnxruntime.disable_telemetry_events()
+def _special_tokens(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
+    """Those that the tokenizer puts before a text, and after it."""
+    example = tokenizer.encode("a")
+    own = [place for place, text in enumerate(example.sequence_ids) if text is not None]
+    return example.ids[: own[0]], example.ids[own[-1] + 1 :]
+
+
+def _open_session(files: ModelFiles, weights: str) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # Windows ignores ORT_DISABLE_TELEMETRY
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+    if weights == WEIGHTS:
+        # Without this, products of full 8-bit weights overflow on x86 processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        key = f"graph {GRAPH_VERSION} of {files.digest(WEIGHTS, 'config.json')}"
+        config = files.settings("config.json")
+        graph = cached(key, lambda: build_graph(files.fetch(WEIGHTS), config))
+    else:
+        graph = files.fetch(weights)
+        for location in _external_data(graph):
+            file = str(PurePosixPath(weights).parent / location)
+            if file not in files.listing:
+                raise LabelogError(f"The encoder {files.name} lacks {file}; choose another.")
+            files.fetch(file)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _external_data(path: Path) -> set[str]:
+    graph = onnx.load(path, load_external_data=False).graph
+    tensors = [*graph.initializer, *(value.t for node in graph.node for value in node.attribute)]
+    entries = (entry for tensor in tensors for entry in tensor.external_data)
+    return {entry.value for entry in entries if entry.key == "location"}

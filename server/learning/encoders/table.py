@@ -46,12 +46,19 @@ def columns_used(spec: Spec) -> list[str]:
     return [*spec["numbers"], *(column for column, seen in spec["categories"].items() if seen)]
 
 
+def absent_columns(spec: Spec, row: dict[str, Any]) -> list[str]:
+    """Those that the encoder uses and the row lacks."""
+    row = _with_headers(row, columns_used(spec))
+    return [column for column in columns_used(spec) if column not in row]
+
+
 def load(spec: Spec, progress: Progress | None, threads: int | None) -> "TableEncoder":
     return TableEncoder(spec)
 
 
 class TableEncoder:
     def __init__(self, spec: Spec) -> None:
+        self.spec = spec
         self._numbers, self._gaps = spec["numbers"], spec["gaps"]
         self._categories = spec["categories"]
         self._spellings = {
@@ -82,6 +89,7 @@ class TableEncoder:
 
     def _as_learned(self, row: dict[str, Any]) -> dict[str, Any]:
         """Whether 1.50 was read as a number or as a word depends on the other rows of its file."""
+        row = _with_headers(row, [*self._numbers, *self._categories])
         for column, cell in row.items():
             if isinstance(cell, str) and column in self._numbers:
                 row[column] = _as_number(cell)
@@ -89,6 +97,18 @@ class TableEncoder:
                 spelled_so = _category(cell) in self._categories[column]
                 row[column] = cell if spelled_so else self._spellings[column].get(cell, cell)
         return row
+
+
+def _with_headers(row: dict[str, Any], headers: list[str]) -> dict[str, Any]:
+    """Takes a header in any letter case, unless the row also has it exactly."""
+    lacking = {header.casefold(): header for header in headers if header not in row}
+    if not lacking:
+        return row
+    exact = set(headers)
+    return {
+        column if column in exact else lacking.get(column.casefold(), column): cell
+        for column, cell in row.items()
+    }
 
 
 def _scaling(numbers: dict[str, NDArray[np.float64]]) -> dict[str, list[float]]:

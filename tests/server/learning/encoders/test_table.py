@@ -6,6 +6,7 @@ import pytest
 
 from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
+from labelog.server.learning.encoders.table import absent_columns
 
 
 def contents(rows):
@@ -47,3 +48,14 @@ def test_a_cell_means_the_same_whether_its_file_read_it_as_a_number_or_a_word():
     as_learned, swapped, unknown = encoder.encode(contents(rows)).tolist()
     assert as_learned == swapped
     assert unknown[-3:] == [0, 0, 0]
+
+
+def test_headers_match_in_any_letter_case_and_numbers_in_any_spelling():
+    encoder = encoder_for([{"Size": size, "Color": "red", "color": "blue"} for size in (1.5, 4)])
+    rows = [
+        {"Size": 1.5, "Color": "red", "color": "blue"},
+        {"SIZE": "1.50", "COLOR": "red", "color": "blue"},
+    ]
+    as_learned, retyped = encoder.encode(contents(rows)).tolist()
+    assert retyped == as_learned
+    assert absent_columns(encoder.spec, {"size": 2, "color": "red"}) == ["Color"]
