@@ -12,6 +12,8 @@ from labelog.errors import LabelogError
 
 PAGE = 2000
 """Rows per query. Short reads never hold up the writer's checkpoints."""
+SALT_BYTES = 8
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class Item(NamedTuple):

@@ -113,28 +113,16 @@ def status(project: Path, as_json: bool) -> None:
     Example:
       labelog status support.labelog
     """
+    from labelog.server.api.project_file import status_blocks
+
     with common.reading(project) as file:
         facts = file.status()
     if as_json:
         show_json(facts)
         return
-    counts = "{items:,} items · {labeled:,} labeled · {skipped:,} skipped · {unlabeled:,} left"
-    extras = "".join(f" · {facts[key]:,} {key}" for key in ("disputed", "redacted") if facts[key])
-    encoder = "{encoder} ({encoded:,} encoded)" if facts["encoder"] else "none"
-    show(
-        counts.format(**facts) + extras,
-        f"model {{model}} · selector {{selector}} · encoder {encoder}".format(**facts),
-        "iteration {iteration:,} · {events:,} events · head {head}".format(**facts),
-    )
-    for name, question in facts["questions"].items():
-        scores = " · ".join(
-            f"{measure} {each['value']:.2f}"
-            + (f" ({each['low']:.2f} to {each['high']:.2f})" if each["low"] < each["high"] else "")
-            for measure, each in question["scores"].items()
-        )
-        waiting = "no score yet" if question["test_items"] >= 30 else "too few test items yet"
-        show("", f"{name}: {scores or waiting} · test items: {question['test_items']:,}")
-        show_table(("", label, f"{count:,}") for label, count in question["labels"].items())
+    for lines, table in status_blocks(facts):
+        show(*lines)
+        show_table(table)
 
 
 @click.command()

@@ -45,8 +45,8 @@ def log(project: Path, item: str | None, by: str | None, as_json: bool) -> None:
                 best = ", ".join(
                     f"{x.label} {x.probability:.2f}" for x in entry.recommendations[:3]
                 )
-                suggested = f"iteration {entry.iteration} suggested {best}"
-                shown = suggested if entry.iteration else "no suggestion"
+                recommended = f"iteration {entry.iteration} recommended {best}"
+                shown = recommended if entry.iteration else "no recommendation"
                 show(f"{'':8}asked: {entry.reason}; {shown}")
 
 
@@ -81,10 +81,10 @@ def replay(project: Path, iteration: int | None, model: str | None, as_json: boo
 
 
 def _exit_for(checks: list[dict[str, Any]]) -> None:
-    say(*dict.fromkeys(each["problem"] for each in checks if each["problem"]))
+    say(*dict.fromkeys(filter(None, (each["problem"] or each["note"] for each in checks))))
     if any(each["model_matches"] is False or not each["masks_match"] for each in checks):
         raise SystemExit(1)
-    if any(each["model_matches"] is None for each in checks):
+    if any(each["model_matches"] is None and not each["note"] for each in checks):
         raise SystemExit(_CANNOT_REBUILD)
 
 

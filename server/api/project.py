@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from labelog.server.audit.blame import history
 from labelog.server.protocol.replies import Entry
-from labelog.server.views.entries import encoder_name
 from labelog.server.views.moments import state_at
-from labelog.server.views.overview import recorded_score
+from labelog.server.views.status import status
 from labelog.store.reader import Reader
-from labelog.store.state import State
 
 if TYPE_CHECKING:
     from labelog.server.audit.replay import Past
@@ -64,27 +62,3 @@ class Project:
 def open(path: str | Path) -> Project:
     """Opens a project to read its history."""
     return Project(path)
-
-
-def status(state: State) -> dict[str, Any]:
-    questions = {}
-    for question in state.questions:
-        score = recorded_score(state.retrained, question.asked.question)
-        names = (label.name for label in question.labels.live)
-        questions[question.asked.name] = {
-            "labels": dict(zip(names, question.label_counts(), strict=True)),
-            "test_items": int(question.settling_column("test").sum()),
-            "scores": {name: vars(each) for name, each in score.measures.items()} if score else {},
-        }
-    return {
-        **state.tally.counts(),
-        "redacted": len(state.redacted),
-        "events": state.seq,
-        "iteration": state.iteration,
-        "head": state.hash.hex(),
-        "selector": state.selector.name,
-        "model": state.model.name,
-        "encoder": encoder_name(state.features.spec),
-        "encoded": int(state.features.encoded[state.original].sum()),
-        "questions": questions,
-    }

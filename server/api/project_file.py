@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from labelog.server.api.project import status
 from labelog.server.audit.blame import history
 from labelog.server.handlers.owner import owner_name
 from labelog.server.protocol.records import Progress, Written
 from labelog.server.protocol.replies import Difference
 from labelog.server.views.moments import state_at
+from labelog.server.views.status import status, status_blocks
 from labelog.store import copying
 from labelog.store.reader import Reader, explain, is_project
 from labelog.store.verify import verify
 
-__all__ = ["ProjectFile", "explain", "is_project"]
+__all__ = ["ProjectFile", "explain", "is_project", "status_blocks"]
 
 
 class ProjectFile(Reader):
