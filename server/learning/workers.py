@@ -1,9 +1,11 @@
 """The one seam between this machine and a Dask cluster: an ordered map in bounded memory."""
 
+import logging
 import pickle
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -33,7 +35,7 @@ def ordered_map(
 def _map_on_cluster(
     function: Callable[[Job], Result], jobs: Iterable[Job], address: str
 ) -> Iterator[Result]:
-    with _connect(address) as client:
+    with _client(address) as client:
         import cloudpickle
         import dask
 
@@ -50,6 +52,28 @@ def _map_on_cluster(
                 yield _result(running.popleft())
         while running:
             yield _result(running.popleft())
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    """Whichever call meets a lost scheduler, the user gets one sentence and no logged traceback."""
+    client = _connect(address)
+    from distributed.client import FutureCancelledError
+
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        yield client
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, FutureCancelledError):
+            raise
+        raise LabelogError(
+            f"The Dask scheduler at {address} went away: start it and run this again."
+        ) from error
+    finally:
+        client.close()
+        log.setLevel(level)
 
 
 def _connect(address: str) -> Any:
@@ -76,7 +100,6 @@ def _connect(address: str) -> Any:
 
 def _result(future: Any) -> Any:
     from distributed import KilledWorker
-    from distributed.client import FutureCancelledError
 
     try:
         return future.result()
@@ -84,8 +107,6 @@ def _result(future: Any) -> Any:
         raise LabelogError(
             "Every worker that took one of the jobs died: give the workers more memory."
         ) from error
-    except FutureCancelledError as error:
-        raise LabelogError("The Dask scheduler went away: start it and run this again.") from error
 
 
 def _run(name: str, function: bytes, job: bytes) -> Any:

@@ -52,6 +52,17 @@ def test_an_address_with_no_scheduler_is_named(monkeypatch):
             list(ordered_map(abs, [1], address))
 
 
+def test_a_scheduler_that_goes_away_is_named():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as doomed:
+        results = ordered_map(abs, range(100), doomed.scheduler_address)
+        next(results)
+    with pytest.raises(LabelogError, match=r"scheduler at tcp://.* went away"):
+        list(results)
+
+
 @pytest.fixture(scope="module")
 def cluster():
     from distributed import LocalCluster
