@@ -1,12 +1,7 @@
-import json
 import shutil
-import threading
 import time
-from hashlib import sha1, sha256
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants, hf_api
 
 from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
@@ -15,63 +10,9 @@ from labelog.server.learning.encoders.text import stand_in
 SPEC = choose_encoder("text", "some/model", [])
 
 
-class Handler(BaseHTTPRequestHandler):
-    """As much of the hub as a download needs. The server's `cut` stops the graph halfway."""
-
-    def do_GET(self):
-        hub = self.server
-        if "/resolve/" in self.path:
-            revision, _, name = self.path.partition("/resolve/")[2].partition("/")
-        else:
-            revision, name = self.path.partition("/revision/")[2].partition("?")[0], None
-        revision = revision if revision in hub.commits else hub.main
-        files = hub.commits[revision]
-        listing = {"id": "some/model", "siblings": [{"rfilename": file} for file in files]}
-        body = files[name] if name else json.dumps(listing).encode()
-        self.send_response(200)
-        self.send_header("Content-Length", len(body))
-        self.send_header("ETag", sha256(body).hexdigest())
-        self.send_header("X-Repo-Commit", revision)
-        self.end_headers()
-        if self.command == "GET":
-            cut = hub.cut and self.path.endswith(".onnx")
-            self.wfile.write(body[: len(body) // 2] if cut else body)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
-class Hub(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.commits, self.cut = {}, False
-
-    def publish(self, folder):
-        self.main = sha1(bytes(len(self.commits))).hexdigest()
-        paths = (path for path in folder.rglob("*") if path.is_file())
-        self.commits[self.main] = {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths}
-
-    def stop(self):
-        self.shutdown()
-        self.server_close()
-
-
-@pytest.fixture
-def hub(folder, own_cache, monkeypatch):
-    hub = Hub()
-    hub.publish(folder)
-    address = f"http://127.0.0.1:{hub.server_port}"
-    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr(constants, "ENDPOINT", address)
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(hf_api.api, "endpoint", address)
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # the client waits between retries
-    threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
-    yield hub
-    hub.stop()
+@pytest.fixture(autouse=True)
+def _no_pause_between_retries(monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
 
 
 def red_column(spec):
