@@ -12,10 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from labelog.client.cli.compare import NETWORKS
-from labelog.client.cli.simulate import encoded
-from labelog.server.experiments.comparison import Comparison, Held, Result, Trial, datasets_of
-from labelog.server.experiments.labeled_file import read_labeled
+from labelog.server.experiments.comparison import NETWORKS, Comparison, Held, Result, Trial
+from labelog.server.experiments.known_answers import known_answers
 from labelog.server.learning.metrics.scores import macro_f1
 from labelog.server.learning.models.offsets import helpful_offsets, search_offsets
 from labelog.server.protocol.records import ReadOptions
@@ -59,10 +57,9 @@ def measure(data: Path, use_test: bool) -> dict[str, dict[str, Result]]:
     results = {}
     for name, questions in SETS.items():
         test = data / name / "test.csv" if use_test else None
-        file = read_labeled(data / name / "train.csv", test, ReadOptions(label_columns=questions))
-        file = encoded(file, None)
-        part = file.from_test_file if use_test else None
-        comparison = Comparison(datasets_of(file), file.groups, test=part)
+        options = ReadOptions(label_columns=questions)
+        with known_answers(data / name / "train.csv", test, options) as known:
+            comparison = Comparison(known.datasets, known.draws.groups, test=known.test)
         for question in questions:
             title = f"`{name}`" + f" {question}" * (len(questions) > 1)
             results[title] = {model: comparison(Trial(question, model)) for model in MODELS}

@@ -1,22 +1,16 @@
 """What `labelog compare` shows: scores, confusion matrices and loss curves."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from labelog.client import chart
-from labelog.server.experiments.comparison import Comparison, Result, Trial
-from labelog.server.learning.metrics.plot import new_figure
-from labelog.server.learning.metrics.scores import decide, score_detail
+from labelog.server.experiments.comparison import MATRIX_CLASSES, Comparison, Result, Trial
 from labelog.wording import printable
 
-# Beyond this many classes a matrix is too wide for a terminal, and mostly zeros.
-MATRIX_CLASSES = 12
 SHOWN_MISTAKES = 5
 
 
@@ -33,7 +27,10 @@ def print_report(comparison: Comparison, results: Mapping[Trial, Result]) -> Non
         train, validation, test = map(len, comparison.parts(question))
         sizes = f"{train:,} training, {validation:,} validation and {test:,} test items"
         console.print(_line(f"\n{question}: {sizes}", "bold"))
-        console.print(_scores({t.model: r for t, r in results.items() if t.question == question}))
+        own = {t.model: result for t, result in results.items() if t.question == question}
+        console.print(_scores(own))
+        if any(result.score.too_few for result in own.values()):
+            console.print("That is too few test items to tell the models apart: label more.")
 
 
 def json_row(comparison: Comparison, trial: Trial, result: Result) -> dict[str, Any]:
@@ -52,43 +49,6 @@ def json_row(comparison: Comparison, trial: Trial, result: Result) -> dict[str, 
     }
 
 
-def write_plot(comparison: Comparison, results: Mapping[Trial, Result], path: Path) -> None:
-    """A row for each trial: its confusion matrix, and a network's loss curves."""
-    figure = new_figure(path)
-    figure.set_size_inches(11, 4 * len(results))
-    rows = figure.subplots(len(results), 2, squeeze=False)
-    for (trial, result), (left, right) in zip(results.items(), rows, strict=True):
-        _plot_matrix(left, result, comparison.datasets[trial.question].classes)
-        title = f"{trial.question} · {trial.model} · macro-F1 {result.score.macro_f1:.3f}"
-        left.set_title(title, parse_math=False)
-        if result.losses is None:
-            right.set_axis_off()
-            continue
-        for (part, losses), dashes in zip(result.losses.items(), ("-o", "--s"), strict=True):
-            right.plot(range(1, len(losses) + 1), losses, dashes, label=part)
-        right.set(xlabel="epoch", ylabel="loss")
-        right.locator_params(axis="x", integer=True)
-        right.legend()
-    figure.savefig(path, dpi=100)
-
-
-def _plot_matrix(axes: Any, result: Result, classes: Sequence[str]) -> None:
-    counts, columns = result.confusion(), classes
-    if counts.ndim == 3:
-        counts, columns = counts.reshape(-1, 4)[:, 1:], ("wrongly given", "missed", "found")
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    axes.set(xlabel="predicted", ylabel="true")
-    if len(classes) > MATRIX_CLASSES:
-        return
-    small = {"fontsize": 7, "parse_math": False}
-    axes.set_xticks(range(len(columns)), columns, rotation=40, ha="right", **small)
-    axes.set_yticks(range(len(classes)), classes, **small)
-    for (row, column), count in np.ndenumerate(counts):
-        color = "white" if shares[row, column] > 0.6 else "black"
-        axes.text(column, row, count, ha="center", va="center", color=color, **small)
-
-
 def _scores(results: Mapping[str, Result]) -> Table:
     multi_label = next(iter(results.values())).with_offsets is None
     third = "micro-F1" if multi_label else "with offsets"
@@ -96,7 +56,7 @@ def _scores(results: Mapping[str, Result]) -> Table:
     for model, result in sorted(results.items(), key=lambda pair: -(pair[1].score.macro_f1 or 0)):
         score = result.score
         extra = result.with_offsets.macro_f1 if result.with_offsets else score.micro_f1
-        doubt = " ±?"
+        doubt = ""
         if score.accuracy_interval is not None:
             doubt = f" ±{(score.accuracy_interval[1] - score.accuracy_interval[0]) / 2:.3f}"
         figures = f"{score.accuracy:.3f}{doubt}", f"{score.macro_f1:.3f}", f"{extra:.3f}"
@@ -105,15 +65,13 @@ def _scores(results: Mapping[str, Result]) -> Table:
 
 
 def _mistakes(result: Result, classes: Sequence[str]) -> Table:
-    probabilities, true = result.test
-    if true.ndim == 1 and len(classes) <= MATRIX_CLASSES:
+    if result.test.true.ndim == 1 and len(classes) <= MATRIX_CLASSES:
         table = _table("true \\ predicted", *map(str, range(1, len(classes) + 1)))
         for number, (label, row) in enumerate(zip(classes, result.confusion(), strict=True), 1):
             table.add_row(_line(f"{number:2} {label}"), *(str(n or "·") for n in row))
         return table
     table = _table("most often confused: true → predicted", "items")
-    detail = score_detail(true, decide(probabilities, true.ndim == 2), classes)
-    for label, predicted, items in detail.confusions[:SHOWN_MISTAKES]:
+    for label, predicted, items in result.mistakes(classes)[:SHOWN_MISTAKES]:
         table.add_row(_line(f"{label} → {predicted}"), str(items))
     return table
 

@@ -1,26 +1,31 @@
 """Models side by side, trained and scored on one seeded split of the same answers."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from labelog.errors import LabelogError
-from labelog.server.experiments.labeled_file import LabeledFile
 from labelog.server.learning import registry
-from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.dataset import UNLABELED, Dataset
 from labelog.server.learning.examples import Flags, Floats, Indices
-from labelog.server.learning.metrics.scores import Score, decide, score
+from labelog.server.learning.metrics.scores import Confusion, Score, decide, score, score_detail
 from labelog.server.learning.models.neural import SentenceNetwork
 from labelog.server.learning.models.offsets import search_offsets
 from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.reserve import shuffle_keys
+from labelog.server.learning.workers import ordered_map
+from labelog.server.protocol.records import Progress
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 SHARES = (0.7, 0.1, 0.2)
+NETWORKS = ("word-average", "convolution", "lstm", "gru", "rnn")
+MATRIX_CLASSES = 12
+"""Beyond this many classes a confusion matrix is too wide to read, and mostly zeros."""
 
 
 class Trial(NamedTuple):
@@ -45,6 +50,11 @@ class Result:
     losses: dict[str, list[float]] | None
     validation: Held
     test: Held
+
+    def mistakes(self, classes: Sequence[str]) -> list[Confusion]:
+        """The commonest first."""
+        probabilities, true = self.test
+        return score_detail(true, decide(probabilities, true.ndim == 2), classes).confusions
 
     def confusion(self) -> Indices:
         """Rows are true classes. A multi-label question has a 2x2 table for each label."""
@@ -72,55 +82,21 @@ def split(groups: Indices, seed: int, test: Flags | None = None) -> Indices:
     return parts
 
 
-def datasets_of(file: LabeledFile) -> dict[str, Dataset]:
-    return {
-        name: Dataset.from_mask(
-            file.examples,
-            answers.y,
-            classes=answers.classes,
-            indicator=None if answers.indicator is None else sparse.csr_array(answers.indicator),
-            hints=answers.hints,
-        )
-        for name, answers in file.questions.items()
-    }
-
-
 class Comparison:
     """Call it with a `Trial`. It holds the rows that it needs, so it can travel to a cluster.
 
-    The datasets share their rows and pool. No model sees a held-out text, even unlabeled.
+    No model sees a held-out text, even unlabeled.
     """
 
     def __init__(
         self,
         datasets: Mapping[str, Dataset],
-        groups: Indices,
+        groups: Any,
         seed: int = 0,
         test: Flags | None = None,
     ) -> None:
         self.seed = seed
-        answered = {name: dataset.get_train_indices() for name, dataset in datasets.items()}
-        labeled = np.unique(np.concatenate(list(answered.values())))
-        parts = split(groups[labeled], seed, None if test is None else test[labeled])
-        first = next(iter(datasets.values()))
-        pool = first.pool[~np.isin(groups[first.pool], groups[labeled[parts != TRAIN]])]
-        rows = np.union1d(labeled, pool)
-        part = np.full(len(rows), TRAIN)
-        part[np.searchsorted(rows, labeled)] = parts
-        X = first.rows(rows)
-        self.datasets = {
-            name: Dataset.from_mask(
-                X,
-                np.where(np.isin(rows, answered[name]), dataset.y[rows], -1),
-                classes=dataset.classes,
-                test=part == TEST,
-                withheld=part == VALIDATION,
-                indicator=dataset.indicator[rows] if dataset.multi_label else None,
-                hints=dataset.hints,
-                pool=np.searchsorted(rows, pool),
-            )
-            for name, dataset in datasets.items()
-        }
+        self.datasets = {name: _apart(each, groups, seed, test) for name, each in datasets.items()}
         for name in datasets:
             if not all(map(len, self.parts(name))):
                 raise LabelogError(
@@ -132,6 +108,17 @@ class Comparison:
         dataset = self.datasets[question]
         validation = np.flatnonzero((dataset.y >= 0) & np.asarray(dataset.withheld))
         return dataset.get_train_indices(), validation, dataset.get_test_indices()
+
+    def run_all(
+        self, models: Sequence[str], cluster: str | None, progress: Progress
+    ) -> Iterator[tuple[Trial, Result]]:
+        """With no `models`: the default, logistic regression and any networks that can run."""
+        has_text = any(next(iter(self.datasets.values())).X)
+        usual = ("default", "logistic", *(NETWORKS if has_text and find_spec("torch") else ()))
+        trials = [Trial(*pair) for pair in product(self.datasets, dict.fromkeys(models or usual))]
+        for done, result in enumerate(ordered_map(self, trials, cluster)):
+            progress(done + 1, len(trials))
+            yield trials[done], result
 
     def __call__(self, trial: Trial) -> Result:
         dataset = self.datasets[trial.question]
@@ -150,8 +137,26 @@ class Comparison:
             offsets = search_offsets(*validation, seed=self.seed)
             with_offsets = score(test.true, test.probabilities + offsets, dataset.classes)
         plain = score(test.true, test.probabilities, dataset.classes)
-        losses = getattr(model, "losses_", None)
+        losses = model.losses_ if isinstance(model, SentenceNetwork) else None
         return Result(plain, with_offsets, seconds, losses, validation, test)
+
+
+def _apart(dataset: Dataset, groups: Indices, seed: int, test: Flags | None) -> Dataset:
+    """The answered rows and the pool, in memory. The validation part is `withheld`."""
+    labeled = dataset.get_train_indices()
+    parts = split(groups[labeled], seed, None if test is None else test[labeled])
+    pool = dataset.pool[~np.isin(groups[dataset.pool], groups[labeled[parts != TRAIN]])]
+    rows = np.union1d(labeled, pool)
+    return Dataset.from_mask(
+        dataset.rows(rows),
+        np.where(np.isin(rows, labeled), dataset.y[rows], UNLABELED),
+        classes=dataset.classes,
+        test=np.isin(rows, labeled[parts == TEST]),
+        withheld=np.isin(rows, labeled[parts == VALIDATION]),
+        indicator=dataset.indicator[rows] if dataset.multi_label else None,
+        hints=dataset.hints,
+        pool=np.searchsorted(rows, pool),
+    )
 
 
 def _fit(model: Any, dataset: Dataset, train: Indices, validation: Indices) -> Any:

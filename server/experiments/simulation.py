@@ -1,21 +1,29 @@
-"""Known labels play the oracle, through the same loop, defaults and test cards as a project."""
+"""Known labels play the oracle, through the same loop, defaults and dealer as a project."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import count, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from labelog.errors import LabelogError
+from labelog.server.experiments.known_answers import KnownAnswers
+from labelog.server.experiments.rehearsal import ORACLE, Rehearsal
 from labelog.server.learning import registry
+from labelog.server.learning.adapters import as_selector
 from labelog.server.learning.dataset import UNLABELED, Dataset, sample_pool
 from labelog.server.learning.examples import Flags, Hints, Indices
 from labelog.server.learning.loop import ActiveLearner
-from labelog.server.learning.metrics.plot import Band
 from labelog.server.learning.metrics.scores import Score, score
-from labelog.server.learning.reserve import TEST_SHARE, is_reserved, shuffle_keys, test_card_due
+from labelog.server.learning.reserve import TEST_SHARE
 from labelog.server.learning.selectors.candidates import CANDIDATES
+from labelog.server.learning.workers import ordered_map
+from labelog.server.protocol.records import Progress
+from labelog.store.events import SelectorChanged
 
 
 class Run(NamedTuple):
@@ -57,109 +65,107 @@ class Simulation:
     groups: Indices | None = None
     test_share: float = TEST_SHARE
     candidates: int | None = CANDIDATES
-    own_parts: Sequence[str] = ()
-    """Names that the user typed, which a worker in another process has to import too."""
-    on_step: Callable[[], None] | None = None
 
-    def __call__(self, run: Run) -> list[Step]:
+    @classmethod
+    def of(cls, known: KnownAnswers, selectors: Sequence[str], **settings: Any) -> Self:
+        """A repeated item is one row, as a project asks it once."""
+        if len(known.datasets) > 1:
+            raise LabelogError(
+                f"There are {len(known.datasets)} questions: choose one with --label-column."
+            )
+        (dataset,) = known.datasets.values()
+        for name in selectors:
+            registry.check_selector(name, dataset.classes)
+        rows = np.flatnonzero(known.draws.distinct)
+        trainable = np.isin(rows, dataset.get_train_indices())
+        return cls(
+            dataset.rows(rows),
+            np.where(trainable, dataset.y[rows], UNLABELED),
+            dataset.classes,
+            indicator=dataset.targets(rows) if dataset.multi_label else None,
+            hints=dataset.hints,
+            test=None if known.test is None else known.test[rows],
+            groups=known.draws.groups[rows].astype(np.int64),
+            **settings,
+        )
+
+    def run_all(
+        self, runs: Sequence[Run], cluster: str | None, progress: Progress
+    ) -> Iterator[tuple[Run, list[Step]]]:
+        each = math.ceil(min(self.budget, len(self.y)) / self.batch)
+        whole, done = each * len(runs), count(1)
+        here = partial(self, on_step=lambda: progress(next(done), whole))
+        for number, steps in enumerate(ordered_map(self if cluster else here, runs, cluster)):
+            progress((number + 1) * each, whole)
+            yield runs[number], steps
+
+    def __call__(self, run: Run, on_step: Callable[[], None] = lambda: None) -> list[Step]:
         steps: list[Step] = []
         for learner in self.iterate(run):
             steps.append(self.measure(learner))
-            if self.on_step is not None:
-                self.on_step()
+            on_step()
         return steps
 
     def iterate(self, run: Run) -> Iterator[ActiveLearner]:
         """The learner, each time that it has bought a batch and been refitted."""
-        for name in self.own_parts:
-            registry.allow(name)
-        learner = ActiveLearner(
-            registry.make_model(run.model, seed=run.seed),
-            self._dataset(run.seed),
-            registry.make_selector(run.selector, seed=run.seed),
-            seed=run.seed,
-            candidates=self.candidates,
+        registry.allow(run.model)  # Both were typed by the user, but this may be another process.
+        registry.allow(run.selector)
+        selector = registry.make_selector(run.selector, seed=run.seed)
+        items = np.flatnonzero(self.y >= 0 if self.test is None else (self.y >= 0) & ~self.test)
+        project = Rehearsal(
+            items if self.groups is None else self.groups[items],
+            self.classes,
+            self.indicator is not None,
+            run.seed,
+            self.test_share if self.test is None else 0,
         )
-        bought = 0
-        while bought < self.budget:
-            count = self._buy(learner, bought, min(self.batch, self.budget - bought))
-            if not count:
-                return
-            bought += count
+        project.log.append(
+            ORACLE, SelectorChanged(run.selector, as_selector(selector).ranks_reserved)
+        )
+        dataset = self._dataset(items, project.dealer.draws.reserved, run.seed)
+        model = registry.make_model(run.model, seed=run.seed)
+        learner = ActiveLearner(model, dataset, selector, seed=run.seed, candidates=self.candidates)
+        for bought in range(0, min(self.budget, len(items)), self.batch):
+            cards = min(self.batch, self.budget - bought)
+            project.enqueue(np.searchsorted(items, learner.select(cards)))
+            rows = []
+            for deal in islice(iter(project.deal, None), cards):
+                rows.append(items[deal.row])
+                project.answer(deal, np.atleast_1d(self._truth(rows[-1])).tolist())
+            learner.tag_elements(rows, [*map(self._truth, rows)])
             yield learner.fit()
 
     def measure(self, learner: ActiveLearner) -> Step:
-        dataset = learner.dataset
+        dataset, selector = learner.dataset, as_selector(learner.selector)
         rows = np.flatnonzero((dataset.test if self.test is None else self.test) & (self.y >= 0))
         true = self.y[rows] if self.indicator is None else self.indicator[rows]
         answered, found = np.flatnonzero(dataset.y >= 0), None
-        if (sought := getattr(learner.selector, "sought", None)) is not None:
-            targets, index = dataset.targets(answered), dataset.classes.index(sought)
+        if selector.sought is not None:
+            targets, index = dataset.targets(answered), dataset.classes.index(selector.sought)
             found = int((targets[:, index] if dataset.multi_label else targets == index).sum())
         whole = score(true, learner.predict_proba(dataset.rows(rows)), self.classes)
-        shown = Score() if _screens(learner) else learner.history[-1].score
+        # A selector that picks among the reserved items spoils them as a sample.
+        shown = Score() if selector.ranks_reserved else learner.history[-1].score
         return Step(len(answered), shown.count, whole, shown if self.test is None else whole, found)
 
-    def _dataset(self, seed: int) -> Dataset:
-        usable, rows = self.y >= 0, np.arange(len(self.y))
-        reserved = is_reserved(rows if self.groups is None else self.groups, self.test_share, seed)
-        if not ((reserved if self.test is None else self.test) & usable).any():
+    def _truth(self, row: int) -> Any:
+        return self.y[row] if self.indicator is None else np.flatnonzero(self.indicator[row])
+
+    def _dataset(self, items: Indices, reserved: Flags, seed: int) -> Dataset:
+        rows = np.arange(len(self.y))
+        test = np.isin(rows, items[reserved])
+        if not (test if self.test is None else self.test & (self.y >= 0)).any():
             raise LabelogError("There are no labeled items to test on: give some with --test.")
-        # Rows of a test file are unknown to a project, so not even their vectors may be studied.
-        known = rows if self.test is None else rows[~self.test]
         shape = (len(rows), len(self.classes))
         return Dataset.from_mask(
             self.X,
             np.full(len(rows), UNLABELED, dtype=np.int32),
             classes=self.classes,
-            test=reserved & usable if self.test is None else None,
-            askable=usable if self.test is None else usable & ~self.test,
+            test=test,
+            askable=np.isin(rows, items),
             indicator=None if self.indicator is None else sparse.csr_array(shape, dtype=np.int8),
             hints=self.hints,
-            pool=sample_pool(known, seed),
+            # Rows of a test file are unknown to a project, so not even their vectors are studied.
+            pool=sample_pool(rows if self.test is None else rows[~self.test], seed),
             seed=seed,
         )
-
-    def _buy(self, learner: ActiveLearner, bought: int, count: int) -> int:
-        """Answers `count` cards, or as many as are left."""
-        dataset = learner.dataset
-        waiting = np.flatnonzero(dataset.test & (dataset.y == UNLABELED))
-        waiting = waiting[np.argsort(shuffle_keys(waiting, learner.seed, "test"))]
-        tested, due = len(dataset.get_test_indices()), 0
-        for card in range(bought, bought + count) if not _screens(learner) else ():
-            due += due < len(waiting) and test_card_due(card, tested + due, self.test_share)
-        self._answer(learner, waiting[:due])
-        picked = learner.select(count - due)
-        self._answer(learner, picked)
-        # As in a project, the reserved items are asked last.
-        rest = waiting[dataset.y[waiting] == UNLABELED][: count - due - len(picked)]
-        self._answer(learner, rest)
-        return due + len(picked) + len(rest)
-
-    def _answer(self, learner: ActiveLearner, rows: Indices) -> None:
-        if self.indicator is None:
-            learner.tag_elements(rows, self.y[rows])
-        else:
-            learner.tag_elements(rows, [np.flatnonzero(row) for row in self.indicator[rows]])
-
-
-def _screens(learner: ActiveLearner) -> bool:
-    """A selector that picks among the reserved items spoils them as a sample: none is dealt."""
-    return bool(getattr(learner.selector, "ranks_reserved", False))
-
-
-def mean_curve(runs: Sequence[Sequence[Step]], metric: str) -> Band:
-    """The mean over seeds, within the lowest and the highest of them."""
-    length = min(map(len, runs))
-    scores = np.array([[getattr(step.score, metric) for step in run[:length]] for run in runs])
-    labels = [step.labels for step in runs[0][:length]]
-    return Band(labels, *(part(scores, axis=0).tolist() for part in (np.mean, np.min, np.max)))
-
-
-def labels_to_reach(curve: Band, target: float) -> float | None:
-    """Where a curve first reaches a score, by a straight line between its points."""
-    for index, value in enumerate(curve.score):
-        if value >= target:
-            around = slice(max(index - 1, 0), index + 1)
-            return float(np.interp(target, curve.score[around], curve.labels[around]))
-    return None

@@ -107,7 +107,9 @@ def test_compare_scores_each_question_with_each_model(cli, write_csv, messages, 
         assert (row["train"], row["validation"], row["test"], row["accuracy"]) == (70, 10, 20, 1)
     assert np.trace(results[0]["confusion"]) == 20
     assert np.sum(results[2]["confusion"], axis=(1, 2)).tolist() == [20] * 4
-    assert "micro-F1" in cli("compare", *options).stdout
+    shown = cli("compare", *options).stdout
+    assert all(part in shown for part in ("micro-F1", "too few test items"))
+    assert "±" not in shown
 
 
 def test_compare_shows_matrices_and_loss_curves(cli, write_csv, messages, tmp_path):
@@ -121,6 +123,7 @@ def test_compare_shows_matrices_and_loss_curves(cli, write_csv, messages, tmp_pa
 
 def test_masking_lets_a_model_learn_what_only_the_kind_of_entity_tells(cli, write_csv):
     rows = [(f"see {n}", "sum") for n in range(50)] + [(f"see {n}am", "time") for n in range(50)]
+    rows = [(f"{'and ' * (n % 2)}{text}", label) for n, (text, label) in enumerate(rows)]
     options = write_csv(rows, header=HEADER), WORDS_ONLY, "--model=bayes", "--json"
     assert lines(cli("compare", *options))[0]["accuracy"] < 0.8
     assert lines(cli("compare", *options, "--mask=patterns"))[0]["accuracy"] == 1

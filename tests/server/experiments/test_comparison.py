@@ -2,10 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelog.server.experiments.comparison import SHARES, TEST, Comparison, datasets_of, split
-from labelog.server.experiments.labeled_file import read_labeled
+from labelog.server.experiments.comparison import SHARES, TEST, Comparison, split
+from labelog.server.experiments.known_answers import known_answers
 from labelog.server.learning.dataset import Dataset
-from labelog.server.protocol.records import ReadOptions
 
 
 @given(st.lists(st.integers(0, 60), min_size=1, max_size=300), st.integers(0, 99))
@@ -47,6 +46,6 @@ def test_a_test_file_that_numbers_its_dialogues_alike_takes_nothing_from_the_poo
         )
         for name in ("train.csv", "test.csv")
     )
-    file = read_labeled(train, test, ReadOptions())
-    comparison = Comparison(datasets_of(file), file.groups, test=file.from_test_file)
+    with known_answers(train, test, encoder="none") as known:
+        comparison = Comparison(known.datasets, known.draws.groups, test=known.test)
     assert len(comparison.datasets["label"].pool) == 28
