@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 Packed = bytes
 Role = Literal["annotator", "admin"]
 Scope = Literal["item", "turn", "dialogue"]
+ACTOR = "labelog"
+"""Who the log says retrains, encodes and draws."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +191,25 @@ class AnswersDrawn(Event):
 
     question: int
     rows: Packed
+
+
+@dataclass(frozen=True)
+class SuggestionsAdded(Event):
+    """An outside model's labels: row `rows[i]` gets `choices[picks[i]]`. They are never answers."""
+
+    question: int
+    source: str
+    rows: Packed
+    picks: Packed
+    choices: tuple[tuple[int, ...], ...]
+    confidences: bytes
+    """Little-endian 32-bit floats; NaN where the source gave none."""
+
+
+@dataclass(frozen=True)
+class SuggestionsWithdrawn(Event):
+    question: int
+    source: str
 
 
 @dataclass(frozen=True)

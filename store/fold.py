@@ -196,6 +196,24 @@ def _answers_drawn(state: State, event: events.AnswersDrawn, actor: str) -> None
 
 
 @_step
+def _suggested(state: State, event: events.SuggestionsAdded, actor: str) -> None:
+    question = state.questions[event.question]
+    suggested, rows = question.source(event.source), question.leader[unpack(event.rows)]
+    numbers = np.array([question.answers.number(choice) for choice in event.choices])
+    suggested.choice[rows] = numbers[unpack(event.picks)]
+    suggested.confidence[rows] = np.frombuffer(event.confidences, "<f4")
+    state.last_lesson = state.seq
+
+
+@_step
+def _suggestions_withdrawn(state: State, event: events.SuggestionsWithdrawn, actor: str) -> None:
+    question = state.questions[event.question]
+    question.shelved[state.seq] = (event.source, question.suggestions.pop(event.source))
+    state.last_lesson = state.seq
+    _undoable(state, actor)
+
+
+@_step
 def _undone(state: State, event: events.ActionUndone, actor: str) -> None:
     actions = state.actions[actor]
     del actions[next(at for at in reversed(range(len(actions))) if actions[at] == event.target)]
@@ -205,6 +223,8 @@ def _undone(state: State, event: events.ActionUndone, actor: str) -> None:
     _withdraw(state, [event.target], True)
     for question in state.questions:
         question.words.pop(event.target, None)
+        if shelved := question.shelved.pop(event.target, None):
+            question.source(shelved[0]).fill_from(shelved[1])
         if touched := question.labels.undo(event.target, state.seq):
             _settle_labels(state, question, touched)
 

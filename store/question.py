@@ -1,5 +1,6 @@
 """One question: its labels, its answers, and the rule that settles an item from them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from labelog.store.answers import MOST_PEOPLE, NONE, Answer, Answers, Source
 from labelog.store.events import QuestionAdded
 from labelog.store.labels import Choice, LabelSet
+from labelog.store.suggestions import Suggested
 
 UNLABELED, SKIPPED, DISPUTED = -1, -2, -3
 ALL = slice(None)
@@ -39,6 +41,10 @@ class Question:
     """Rows that have an answer and are to be seen by someone else too."""
     redacted: set[int] = field(default_factory=set)
     """Erased rows, but for one that still carries the answer of its turn or dialogue."""
+    suggestions: dict[str, Suggested] = field(default_factory=dict)
+    """By source."""
+    shelved: dict[int, tuple[str, Suggested]] = field(default_factory=dict)
+    """Sources that were withdrawn, by the event that did so, for its undo."""
     drawn: set[int] = field(default_factory=set)
     """Rows that became test items after they were answered."""
     words: dict[int, tuple[str, int, bool]] = field(default_factory=dict)
@@ -49,7 +55,21 @@ class Question:
         self.leader = np.concatenate([self.leader, leaders])
         self.own = np.concatenate([self.own, blank])
         self.answers.latest = np.concatenate([self.answers.latest, blank])
+        for suggested in self.suggestions.values():
+            suggested.grow_to(len(self.own))
         vars(self).pop("_followers", None)
+
+    def source(self, name: str) -> Suggested:
+        return self.suggestions.setdefault(name, Suggested()).grow_to(len(self.own))
+
+    def suggested(self, row: int) -> Iterator[tuple[str, tuple[str, ...], float | None]]:
+        """Each source's labels for a row, by today's names, and its confidence."""
+        row = self.leader.item(row)
+        for source, each in self.suggestions.items():
+            choice = None if each.choice[row] == NONE else self.answers.choices[each.choice[row]]
+            if choice is not None and self.labels.resolve(choice) is not None:
+                sure = each.confidence.item(row)
+                yield source, self.labels.names(choice), None if np.isnan(sure) else round(sure, 4)
 
     def verdicts(self, rows: Any = ALL) -> NDArray[np.int32]:
         """Like `own`, but a row with no answer of its own has its leader's."""
@@ -65,6 +85,11 @@ class Question:
         leaders, followers = self._followers
         start, stop = np.searchsorted(leaders, np.array([row, row + 1], np.int32))
         return np.append(followers[start:stop], row)
+
+    def families(self, rows: Any) -> NDArray[np.int64]:
+        """Distinct rows, and those that they are asked for."""
+        leaders, followers = self._followers
+        return np.concatenate([np.asarray(rows, np.int64), followers[np.isin(leaders, rows)]])
 
     def asked_row(self, row: int) -> int:
         """The row whose answers count for this one."""
@@ -102,10 +127,12 @@ class Question:
         column: NDArray[Any] = self.answers.table[name][self.own[self.own >= 0]]
         return column
 
-    def label_counts(self) -> list[int]:
-        """Settled answers per class."""
-        counts = [0] * len(self.labels.live)
-        per_choice = np.bincount(self.settling_column("choice")).tolist()
+    def label_counts(self, *, blind: bool = False) -> list[int]:
+        """Settled answers per class; if `blind`, but for those that someone is yet to see."""
+        counts, choices = [0] * len(self.labels.live), self.settling_column("choice")
+        if blind and self.awaiting:
+            choices = choices[~np.isin(self.settling_column("row"), list(self.awaiting))]
+        per_choice = np.bincount(choices).tolist()
         for classes, count in zip(self.class_indices(), per_choice, strict=False):
             for index in classes:
                 counts[index] += count

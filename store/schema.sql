@@ -70,7 +70,7 @@ CREATE TABLE IF NOT EXISTS drawn_rows (
     seq INTEGER NOT NULL,
     question INTEGER NOT NULL,
     row INTEGER NOT NULL,
-    PRIMARY KEY (question, row)
+    PRIMARY KEY (seq, question, row)
 ) WITHOUT ROWID;
 
 -- Not part of the record.

@@ -13,6 +13,7 @@ from labelog.store.answers import COLUMNS, Answers
 from labelog.store.labels import LabelSet
 from labelog.store.question import Question
 from labelog.store.state import Features, State
+from labelog.store.suggestions import Suggested
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -23,10 +24,10 @@ else:
 _VERSION = 2
 _CLASSES = {
     kind.__name__: kind
-    for kind in (State, Features, Question, LabelSet, Answers, *vars(events).values())
+    for kind in (State, Features, Question, LabelSet, Answers, Suggested, *vars(events).values())
     if isinstance(kind, type) and is_dataclass(kind)
 }
-_ARRAYS = {"answers": COLUMNS, "int32": np.dtype("<i4"), "bool": np.dtype(bool)}
+_ARRAYS = {"answers": COLUMNS, "int32": "<i4", "float32": "<f4", "bool": "?"}
 _TAG = b"type"
 
 

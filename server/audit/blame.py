@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from labelog.server.protocol.replies import Entry
 from labelog.server.views.entries import describe
 from labelog.store import events
+from labelog.store.codec import unpack
+from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
 
@@ -28,6 +30,8 @@ def _about(reader: Reader, state: State, row: int) -> dict[int, int | None]:
     for question in state.questions:
         for each in {row, int(question.leader[row])}:
             about |= {answer.seq: each for _, answer in question.answers.on(each)}
+        if question.suggestions or question.shelved:
+            about |= _suggestions(reader, question, row)
     # An undo or a revert belongs to the story, and so does the undo of that revert.
     targets = list(about)
     while targets:
@@ -37,3 +41,20 @@ def _about(reader: Reader, state: State, row: int) -> dict[int, int | None]:
                 about[seq] = None
                 targets.append(seq)
     return about
+
+
+def _suggestions(reader: Reader, question: Question, row: int) -> dict[int, int | None]:
+    about: dict[int, int | None] = {}
+    number, sources = question.asked.question, set()
+    for seq, added in reader.every(events.SuggestionsAdded).items():
+        rows = unpack(added.rows)
+        if (
+            added.question == number
+            and (same := question.leader[rows] == question.leader[row]).any()
+        ):
+            about[seq] = int(rows[same][-1])
+            sources.add(added.source)
+    withdrawals = reader.every(events.SuggestionsWithdrawn).items()
+    return about | {
+        seq: None for seq, x in withdrawals if x.question == number and x.source in sources
+    }

@@ -35,7 +35,7 @@ def replay_all(reader: Reader, progress: Callable[[int, int], None]) -> Iterator
 
 
 def _check(past: Past) -> dict[str, Any]:
-    """`model_matches` is None where the model can't be rebuilt, and `problem` says why."""
+    """`model_matches` is None if the model can't be had (`problem`) or lacks items (`note`)."""
     dataset = past.dataset
     check = {
         "question": past.question,
@@ -49,13 +49,13 @@ def _check(past: Past) -> dict[str, Any]:
         "trained_on": past.fit.trained_on,
         "score": past.fit.score,
     }
+    check |= {"model_matches": None, "difference": None, "problem": None, "note": None}
     try:
         rebuilt = past.rebuild()
     except MissingPartError as error:
-        return check | {"model_matches": None, "difference": None, "problem": str(error)}
+        return check | {"problem": str(error)}
+    check["difference"] = rebuilt.difference
+    if rebuilt.redacted:
+        return check | {"model_matches": rebuilt.matches or None, "note": past.explain(rebuilt)}
     problem = None if rebuilt.matches else past.explain(rebuilt)
-    return check | {
-        "model_matches": rebuilt.matches,
-        "difference": rebuilt.difference,
-        "problem": problem,
-    }
+    return check | {"model_matches": rebuilt.matches, "problem": problem}

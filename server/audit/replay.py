@@ -1,5 +1,7 @@
 """A project as it was: its masks at once, and its models rebuilt and checked on demand."""
 
+import warnings
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,12 +13,14 @@ from labelog.server.fitting.datasets import make_dataset, mask_digest, plan_feat
 from labelog.server.fitting.stored_examples import StoredExamples
 from labelog.server.learning import registry
 from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.examples import Indices
 from labelog.server.learning.registry import MissingPartError
 from labelog.store import events
 from labelog.store.codec import unpack
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
+from labelog.wording import counted
 
 if TYPE_CHECKING:
     from labelog.server.learning.loop import ActiveLearner
@@ -35,6 +39,8 @@ class Rebuilt(NamedTuple):
     difference: float
     """The largest one between its probabilities and the recorded ones."""
     matches: bool
+    redacted: int = 0
+    """How many of the items that it had used were redacted since, and are left out."""
 
 
 class Past:
@@ -63,10 +69,14 @@ class Past:
 
     @cached_property
     def dataset(self) -> Dataset:
-        state, retrain, draws = self._state, self._retrain, Draws(self._state)
+        return self._dataset(self._state)
+
+    def _dataset(self, state: State) -> Dataset:
+        retrain, draws = self._retrain, Draws(state)
         encoder, pool = (retrain.encoder, retrain.pool) if retrain else plan_features(state, draws)
         examples = StoredExamples(self._reader, state, encoder)
-        dataset = make_dataset(state, draws, self._question, examples, pool)
+        pooled = retrain is None or retrain.pooled
+        dataset = make_dataset(state, draws, self._question, examples, pool, pooled=pooled)
         if retrain and retrain.script:
             dataset.X = self._X if self._X is not None else examples[: state.size].texts
         return dataset
@@ -80,7 +90,9 @@ class Past:
     def model(self) -> "Predictor":
         """The iteration's model, with a column for each of `dataset.classes`."""
         rebuilt = self.rebuild()
-        if not rebuilt.matches:
+        if rebuilt.redacted:
+            warnings.warn(self.explain(rebuilt), stacklevel=3)
+        elif not rebuilt.matches:
             raise RebuildError(self.explain(rebuilt))
         return rebuilt.learner.predictor
 
@@ -96,11 +108,6 @@ class Past:
         from labelog.server.learning.loop import ActiveLearner
 
         retrain, fit = self._recorded()
-        if redacted := self._redacted_since():
-            raise MissingPartError(
-                f"Iteration {retrain.iteration} can no longer be rebuilt exactly: {redacted} of "
-                "the items that its model used were redacted since."
-            )
         if retrain.script and self._model is None:
             raise MissingPartError(
                 f"A script trained iteration {retrain.iteration} with {fit.model['name']}: "
@@ -109,19 +116,31 @@ class Past:
         model = self._model
         if model is None:
             model = registry.rebuild_model(fit.model, retrain.seed)
-        learner = ActiveLearner(model, self.dataset, None, seed=retrain.seed).fit()
+        dataset, gone = self.dataset, self._redacted_since()
+        if len(gone):
+            encoded = self._state.features.encoded.copy()
+            encoded[gone] = False
+            features = replace(self._state.features, encoded=encoded)
+            redacted = self._state.redacted | set(gone.tolist())
+            dataset = self._dataset(replace(self._state, redacted=redacted, features=features))
+        learner = ActiveLearner(model, dataset, None, seed=retrain.seed).fit()
         probes, guesses = unpack(fit.probes), unpack(fit.guesses)
-        difference = 0.0
-        if len(probes):
-            found = learner.predict_proba(self.dataset.rows(probes))
-            both = [found[np.arange(len(probes)), guesses], found.max(axis=1)]
-            difference = float(np.abs(both - np.frombuffer(fit.fingerprint, "<f4")).max())
-        return Rebuilt(learner, difference, difference <= TOLERANCE and self.masks_match())
+        difference, kept = 0.0, ~np.isin(probes, gone)
+        if kept.any():
+            found = learner.predict_proba(dataset.rows(probes[kept]))
+            both = [found[np.arange(len(found)), guesses[kept]], found.max(axis=1)]
+            difference = float(np.abs(both - np.frombuffer(fit.fingerprint, "<f4")[kept]).max())
+        matches = difference <= TOLERANCE and self.masks_match()
+        return Rebuilt(learner, difference, matches, len(gone))
 
-    def _redacted_since(self) -> int:
-        """How many rows that the model trained on or referred to have been erased."""
+    def _redacted_since(self) -> Indices:
+        """The rows that the model trained on or referred to, and that have been erased."""
         used = np.union1d(self.dataset.get_train_indices(), self.dataset.pool)
-        return int(np.isin(used, list(self._reader.redacted())).sum())
+        if self._question.asked.per != "item":
+            used = self._question.families(used)
+        return np.intersect1d(used, list(self._reader.redacted() - self._state.redacted)).astype(
+            int
+        )
 
     def explain(self, rebuilt: Rebuilt) -> str:
         """Why a rebuilt model differs from the record."""
@@ -129,6 +148,8 @@ class Past:
 
         retrain, _ = self._recorded()
         start = f"Iteration {retrain.iteration} rebuilds {rebuilt.difference:.4f} off its record"
+        if rebuilt.redacted:
+            return f"{start}, without {counted(rebuilt.redacted, 'item')} redacted since."
         then = [f"{x} {v}" for x, v in retrain.libraries.items() if libraries().get(x) != v]
         if then:
             return f"{start}: it was trained with {', '.join(then)}, so try with those."

@@ -10,9 +10,11 @@ from labelog.server.dealing.deals import Deal, Queue
 from labelog.server.dealing.draws import Draws, unanswered
 from labelog.server.dealing.leases import Holder, Leases
 from labelog.server.learning.examples import Indices
-from labelog.server.learning.reserve import shuffle_keys, test_card_due
+from labelog.server.learning.reserve import MAX_TEST_ANSWERS, shuffle_keys, test_card_due
 from labelog.store import events
 from labelog.store.answers import NONE, Source
+from labelog.store.codec import pack
+from labelog.store.events import ACTOR
 from labelog.store.question import SKIPPED, UNLABELED, Question
 from labelog.store.state import State
 from labelog.store.writer import Writer
@@ -92,6 +94,7 @@ class Dealer:
         if self._test_is_due(tests_out):
             shortlists = {deal.row: deal for deal in self.queue.tests}
             for row in walks.tests.rows(actor, is_open(True)):
+                self._draw_answered(row)
                 deal = shortlists.get(row, Deal(row, ""))
                 yield self._overlapped(actor, deal._replace(reason=TEST_REASON, test=True))
         for deal in self.queue.picks:
@@ -104,7 +107,24 @@ class Dealer:
         state = self._state
         if state.selector.ranks_reserved or state.ranked_cards > RANKED_CARDS_TOLERATED:
             return False
-        return test_card_due(state.cards, state.test_cards + tests_out, state.project.test_share)
+        share = state.project.test_share
+        # After a revert the test set catches up at twice its pace, and not in one run of cards.
+        if (state.cards_since_test + 1) * share < 0.5:
+            return False
+        return test_card_due(state.cards, state.test_cards + tests_out, share)
+
+    def _draw_answered(self, reached: int) -> None:
+        """The test set is a prefix of one random order, whoever answered its items and why."""
+        order = self.draws.test_order[:MAX_TEST_ANSWERS]
+        places = np.flatnonzero(order == reached)
+        passed = order[: places[0] + 1] if len(places) else order
+        for question in self._state.questions:
+            latest = question.answers.latest
+            rows = np.unique(np.where(latest[passed] == NONE, question.leader[passed], passed))
+            given = question.answers.table[latest[rows][latest[rows] != NONE]]
+            given = given[~given["test"] & ~given["withdrawn"] & (given["source"] != Source.BULK)]
+            if len(rows := given["row"][given["choice"] != NONE]):
+                self._writer.append(ACTOR, events.AnswersDrawn(question.asked.question, pack(rows)))
 
     def _second_opinions(self, actor: str) -> Iterator[Deal]:
         for question in self._state.questions:

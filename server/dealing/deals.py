@@ -22,6 +22,8 @@ class Deal(NamedTuple):
     test: bool = False
     people: int = 1
     agree: int = 1
+    blind: bool = False
+    """No test card, but one that may come to count as such: no model's opinion is shown."""
 
     def ranking(self, question: int) -> Ranking:
         return self.rankings[question] if question < len(self.rankings) else ()

@@ -1,9 +1,10 @@
 """Keeps one ActiveLearner per question in step with the log."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
 from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import make_dataset, mask_digest, plan_features
 from labelog.server.fitting.stored_examples import StoredExamples
 from labelog.server.learning import registry
+from labelog.server.learning.adapters import as_selector
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.views.cards import RECOMMENDATIONS
@@ -32,7 +34,7 @@ class Trainer:
         self.learners: list[ActiveLearner] = []
         self.examples = StoredExamples(reader, self.state, None)
         self._parts: object = None
-        self._selector = self.state.selector
+        self._selector = self.state.selector_name
         self._cards_at_last_queue = self.state.cards
 
     def follow(self) -> None:
@@ -43,7 +45,10 @@ class Trainer:
         """Fits every question. The server numbers the iteration when it writes it down."""
         state = self.state
         encoder, pool = plan_features(state, self.draws)
-        parts = (encoder, state.model, len(state.redacted), len(state.questions))
+        parts = [encoder, state.model, len(state.redacted), len(state.questions)]
+        if any(question.asked.per != "item" for question in state.questions):
+            # A dialogue's example changes with each of its rows that is added or encoded.
+            parts += [state.size, np.count_nonzero(state.features.encoded)]
         # If a fit raises, no half-fitted learner is left for a request or for the next fit.
         learners, self.learners, fits = self.learners, [], []
         if parts != self._parts:
@@ -53,7 +58,7 @@ class Trainer:
             if number == len(learners):
                 seed, model = state.project.seed, state.model
                 estimator = registry.make_model(model.name, seed=seed)
-                selector = registry.make_selector(self._selector.name, seed=seed)
+                selector = self._make_selector(question)
                 learners.append(ActiveLearner(estimator, dataset, selector, seed=seed))
             learner = learners[number]
             learner.dataset = dataset
@@ -61,20 +66,26 @@ class Trainer:
             fits.append(describe_fit(number, learner))
         self.learners, self._parts = learners, parts
         return events.ModelRetrained(
-            0, state.seq, state.project.seed, encoder, pool, tuple(fits), libraries()
+            0, state.seq, state.project.seed, encoder, pool, tuple(fits), libraries(), pooled=True
         )
+
+    def retrain(self) -> tuple[events.ModelRetrained, Queue]:
+        event, queue = self.fit(), self.queue()
+        fits = (
+            replace(fit, selector_choice=as_selector(learner.selector).choice)
+            for fit, learner in zip(event.fits, self.learners, strict=True)
+        )
+        return replace(event, fits=tuple(fits)), queue
 
     def queue(self) -> Queue:
         """The next items, from each question's selector in turn, enough to last until the next."""
         state = self.state
-        if self._selector != state.selector:
-            for learner in self.learners:
-                learner.change_selector(
-                    registry.make_selector(state.selector.name, seed=state.project.seed)
-                )
-            self._selector = state.selector
+        if self._selector != state.selector_name:
+            self._selector = state.selector_name
+            for question, learner in zip(state.questions, self.learners, strict=False):
+                learner.change_selector(self._make_selector(question))
         pace, self._cards_at_last_queue = state.cards - self._cards_at_last_queue, state.cards
-        count = min(BATCH + 3 * pace + len(state.due), LONGEST_QUEUE)
+        count = min(BATCH + 3 * max(pace, 0) + len(state.due), LONGEST_QUEUE)
         picks = [learner.select(count).tolist() for learner in self.learners]
         turn = state.cards % len(picks)
         mixed = chain.from_iterable(zip_longest(*picks[turn:], *picks[:turn]))
@@ -85,10 +96,15 @@ class Trainer:
         deals = self.deals(rows + tests)
         return Queue(deals[: len(rows)], deals[len(rows) :])
 
+    def _make_selector(self, question: Question) -> Any:
+        name, sought = self.state.selector_name, self.state.sought
+        if sought and sought[0] != question.asked.question:
+            name = name.partition("=")[0]
+        return registry.make_selector(name, seed=self.state.project.seed)
+
     def deals(self, rows: list[int]) -> tuple[Deal, ...]:
-        examples = self.examples[np.array(rows, np.int64)]
         ranked = [
-            rankings(question, learner.predict_proba(examples))
+            rankings(question, learner.predict_proba(learner.dataset.rows(rows)))
             for question, learner in zip(self.state.questions, self.learners, strict=False)
         ]
         return tuple(

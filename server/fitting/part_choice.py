@@ -7,7 +7,7 @@ import numpy as np
 from labelog.errors import LabelogError
 from labelog.server.fitting.stored_examples import contents
 from labelog.server.learning import registry
-from labelog.server.learning.encoders import choose_encoder
+from labelog.server.learning.encoders import choose_encoder, unpinned
 from labelog.store import events
 from labelog.store.reader import Reader
 from labelog.store.state import State
@@ -24,13 +24,16 @@ def setting_events(
 ) -> tuple[events.Event, ...]:
     """None keeps a setting as it is. The encoder `default` is the one that suits the items."""
     new: list[events.Event] = []
-    if selector is not None and selector != state.selector.name:
-        ranks_reserved = getattr(registry.make_selector(selector), "ranks_reserved", False)
-        new.append(events.SelectorChanged(selector, bool(ranks_reserved)))
+    if selector is not None and selector != state.selector_name:
+        names = [label.name for question in state.questions for label in question.labels.live]
+        ranks_reserved = registry.check_selector(selector, names).ranks_reserved
+        new.append(events.SelectorChanged(selector, ranks_reserved))
     if model is not None and model != state.model.name:
         registry.make_model(model)
         new.append(events.ModelChanged(model))
-    if encoder is not None and (spec := _spec(reader, state, encoder)) != state.features.spec:
+    if encoder is not None and (spec := _spec(reader, state, encoder)) != unpinned(
+        state.features.spec
+    ):
         new.append(events.EncoderChanged(spec))
     return tuple(new)
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from labelog.server.learning.encoders import Content
+from labelog.server.learning.encoders import Content, view_widths
 from labelog.server.learning.examples import Examples, Indices
+from labelog.server.learning.pooling import pooled
+from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
 
@@ -22,6 +24,11 @@ class StoredExamples:
         self._vectors = np.empty((CACHED_ROWS, self._width), np.float32)
         self._texts: list[str] = []
         self._places = np.zeros(0, np.int32)
+        self._pooled: dict[int, PooledExamples] = {}
+
+    def per_group(self, question: Question) -> "PooledExamples":
+        number = question.asked.question
+        return self._pooled.setdefault(number, PooledExamples(self, question, self._state))
 
     def __len__(self) -> int:
         return self._state.size
@@ -55,6 +62,22 @@ class StoredExamples:
             stored = self._reader.vectors.take(self.encoder, rows[encoded].tolist(), self._width)
             vectors[encoded] = stored
         return texts, vectors
+
+
+class PooledExamples:
+    """For a question that is asked per turn or dialogue: each row stands for the whole of its."""
+
+    def __init__(self, examples: StoredExamples, question: Question, state: State) -> None:
+        self._examples, self._question, self._state = examples, question, state
+
+    def __len__(self) -> int:
+        return len(self._examples)
+
+    def __getitem__(self, rows: Any) -> Examples:
+        leaders, places = np.unique(np.atleast_1d(self._question.leader[rows]), return_inverse=True)
+        members = np.sort(self._question.families(leaders))
+        views = view_widths(self._state.features.spec) if self._examples.encoder else ()
+        return pooled(self._examples[members], self._question.leader[members], views)[places]
 
 
 def contents(reader: Reader, rows: list[int]) -> list[Content]:

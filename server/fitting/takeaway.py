@@ -13,25 +13,31 @@ from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import make_dataset, plan_features, usable_rows
 from labelog.server.fitting.folding import folded_names
+from labelog.server.fitting.project_encoder import load_project_encoder
 from labelog.server.fitting.stored_examples import StoredExamples, contents
 from labelog.server.learning import registry
 from labelog.server.learning.dataset import POOL_SIZE, Dataset
-from labelog.server.learning.encoders import Content, Encoder, load_encoder, phrases_to_encode
+from labelog.server.learning.encoders import (
+    Content,
+    Encoder,
+    encode_in_batches,
+    phrases_to_encode,
+    unpinned,
+)
 from labelog.server.learning.examples import Floats, Hints, Indices
 from labelog.server.learning.loop import ActiveLearner
-from labelog.server.learning.metrics.scores import ENOUGH_TEST_ITEMS
+from labelog.server.learning.metrics.scores import ENOUGH_TEST_ITEMS, score
 from labelog.server.learning.models.offsets import cross_validated_offsets
-from labelog.server.model_file import answers_from, save_model
+from labelog.server.model_file import answers_from, save_model, saved_form
+from labelog.server.model_file.families import SavedModel
 from labelog.server.protocol.records import Given
 from labelog.server.views.overview import score_view
 from labelog.store.protection import protected
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
-from labelog.store.vectors import from_bytes, to_bytes
 
 Progress = Callable[[float, float], None]
-_BATCH = 64
 
 
 class WholeProject:
@@ -43,10 +49,15 @@ class WholeProject:
         state: State,
         progress: Progress | None = None,
         model: str | None = None,
+        *,
+        blind: bool = False,
     ) -> None:
-        self._model = model or state.model.name
+        """`blind` models are for annotators, and lack the answers that someone is yet to see."""
+        self._model, self._blind = model or state.model.name, blind
+        self._saved: dict[ActiveLearner, SavedModel | ActiveLearner] = {}
         self._reader, self._progress, self.draws = reader, progress, Draws(state)
-        self.state, self.notes = state, list[str]()
+        self.state = self._stored = state
+        self.notes: list[str] = []
         self.encoder_spec = state.features.spec
         self._learners: dict[tuple[int, float | None], ActiveLearner] = {}
         encoder, self._pool = plan_features(state, self.draws)
@@ -64,7 +75,13 @@ class WholeProject:
     ) -> Dataset:
         """`fold_under=None` folds rare classes as the question itself asks."""
         dataset = make_dataset(
-            self.state, self.draws, question, self.examples, self._pool, scored=scored
+            self.state,
+            self.draws,
+            question,
+            self.examples,
+            self._pool,
+            scored=scored,
+            blind=self._blind,
         )
         _fold(dataset, folded_names(question, fold_under))
         if self.encoder_spec and self.state.project.kind == "text":
@@ -88,13 +105,23 @@ class WholeProject:
         model = registry.make_model(self._model, seed=dataset.seed)
         return ActiveLearner(model, dataset, None, seed=dataset.seed).fit()
 
-    def _scores(self, question: Question, fold_under: float | None) -> dict[str, Any]:
-        """Those of a twin that was kept from the test answers."""
+    def _offsets(self, learner: ActiveLearner, wanted: bool) -> Floats | None:
+        return cross_validated_offsets(learner, self.draws.groups) if wanted else None
+
+    def _scores(
+        self, question: Question, fold_under: float | None, offsets: bool
+    ) -> dict[str, Any]:
+        """Those of a twin that was kept from the test answers, and then saved in the same way."""
         dataset = self.dataset(question, scored=True, fold_under=fold_under)
-        scores: dict[str, Any] = {"test_items": len(dataset.get_test_indices())}
-        if scores["test_items"] >= ENOUGH_TEST_ITEMS:
-            trained_on, score = self._fit(dataset).history[-1]
-            measures = score_view(0, trained_on, asdict(score)).measures
+        rows = dataset.get_test_indices()
+        scores: dict[str, Any] = {"test_items": len(rows)}
+        if len(rows) >= ENOUGH_TEST_ITEMS:
+            twin = self._fit(dataset)
+            found = saved_form(twin).predict_proba(dataset.rows(rows))
+            if (added := self._offsets(twin, offsets)) is not None:
+                found = found + added
+            measured = score(dataset.targets(rows), found, dataset.classes)
+            measures = score_view(0, 0, asdict(measured)).measures
             for name, each in measures.items():
                 scores[name] = round(each.value, 4)
                 if each.low < each.high:
@@ -102,8 +129,11 @@ class WholeProject:
         return scores
 
     def predict(self, question: Question, rows: Sequence[int], fold: float | None) -> list[Given]:
+        """Exactly what the model's file would."""
         learner = self.learner(question, fold)
-        probabilities = learner.predict_proba(self.examples[np.array(rows, np.int64)])
+        if learner not in self._saved:
+            self._saved[learner] = saved_form(learner)
+        probabilities = self._saved[learner].predict_proba(learner.dataset.rows(rows))
         return answers_from(probabilities, learner.dataset.classes, question.asked.multi_label)
 
     def save(
@@ -117,7 +147,7 @@ class WholeProject:
         state = self.state
         answered = [each for each in state.questions if len(each.settling())] or state.questions
         learners = {each.asked.name: self.learner(each, fold_under) for each in answered}
-        scores = {each.asked.name: self._scores(each, fold_under) for each in answered}
+        scores = {each.asked.name: self._scores(each, fold_under, offsets) for each in answered}
         facts = {
             "project": self._reader.path.name,
             "iteration": iteration or state.iteration,
@@ -125,46 +155,40 @@ class WholeProject:
             "head": state.hash.hex(),
             "scores": scores,
         }
-        found = {
-            name: searched
-            for name, learner in learners.items()
-            if offsets
-            and (searched := cross_validated_offsets(learner, self.draws.groups)) is not None
-        }
         project = state.project
         return save_model(
             path,
             learners,
-            self.encoder_spec,
+            self._pinned_spec(),
             facts,
             kind=project.kind,
             masking=project.masking,
-            offsets=found,
+            offsets={name: self._offsets(each, offsets) for name, each in learners.items()},
             protected=protected(self._reader, state, path),
         )
 
     @cached_property
     def _encoder(self) -> Encoder | None:
         try:
-            return load_encoder(self.state.features.spec or {}, self._progress)
+            return load_project_encoder(self._reader, self._stored, self._progress)
         except LabelogError as error:
             self.notes.append(f"Only the vectors in the project were used. {error}")
             return None
 
-    def _encode(self, batch: list[Content]) -> list[Floats]:
+    def _pinned_spec(self) -> dict[str, Any] | None:
+        spec = self.encoder_spec
+        if spec and spec == unpinned(spec) and self._encoder:
+            return self._encoder.spec
+        return spec
+
+    def _encode(self, batch: list[Content]) -> Floats:
         assert self._encoder
-        vectors: list[Floats] = []
-        for start in range(0, len(batch), _BATCH):
-            encoded = self._encoder.encode(batch[start : start + _BATCH])
-            vectors += [from_bytes(to_bytes(vector)) for vector in encoded]
-            if self._progress:
-                self._progress(len(vectors), len(batch))
-        return vectors
+        return encode_in_batches(self._encoder, batch, self._progress).astype(np.float32)
 
 
 class _Completed(StoredExamples):
     def __init__(
-        self, reader: Reader, state: State, encode: Callable[[list[Content]], list[Floats]]
+        self, reader: Reader, state: State, encode: Callable[[list[Content]], Floats]
     ) -> None:
         (first,) = encode(contents(reader, np.flatnonzero(state.features.encoded)[:1].tolist()))
         super().__init__(reader, state, state.features.seq, len(first))

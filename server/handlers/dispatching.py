@@ -15,7 +15,7 @@ from labelog.server.handlers import (
 from labelog.server.handlers.routing import HANDLERS
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import replies
-from labelog.server.protocol.requests import Reply, Request
+from labelog.server.protocol.requests import Invite, Reply, Request
 from labelog.server.views.entries import describe
 from labelog.store import events
 
@@ -49,6 +49,8 @@ def _repeat(call: Call, request: Request[Any], logged: events.Logged) -> Any:
     """The reply to a request whose first reply was lost."""
     if request.reply is replies.Turn:
         return labeling.turn_after(call, logged)
+    if isinstance(request, Invite) and isinstance(logged.event, events.PersonInvited):
+        return call.service.invitation(call.actor, call.key)
     summary = describe(call.writer, call.state, logged).summary
     if request.reply is replies.Outcome:
         return replies.Outcome(f"Done: {summary}.")

@@ -59,7 +59,7 @@ def label_word(call: Call, request: requests.LabelWord) -> Outcome:
 
 @slow
 def words(call: Call, request: requests.GetWords) -> dict[str, tuple[str, ...]]:
-    return call.service.trainer.ask(request)
+    return call.service.trainer.ask(request, blind=call.role != "admin")
 
 
 def outcome(call: Call, event: events.Event, count: int = 1) -> Outcome:

@@ -167,6 +167,8 @@ def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
     asked, agree = max(((each.people, each.agree) for each in cast), default=(1, 1))
     deal = deal._replace(test=any(each.test for each in cast), people=asked, agree=agree)
     overruled = final is not None or bulk is not None
+    if call.service.dealer.draws.current(call.state).reserved[deal.row]:
+        deal = deal._replace(rankings=(), blind=True)  # The test draw may reach it.
     if call.role != "admin":
         if overruled or given.keys() - {call.actor}:
             deal = deal._replace(rankings=())  # The model has learned what the others said.

@@ -23,7 +23,7 @@ def chart(call: Call, request: requests.GetChart) -> replies.Chart:
 
 @slow
 def scores(call: Call, request: requests.GetScores) -> replies.ScoreDetail:
-    return call.service.trainer.ask(request)
+    return call.service.trainer.ask(request, blind=call.role != "admin")
 
 
 @slow
@@ -33,7 +33,7 @@ def options(call: Call, request: requests.GetOptions) -> replies.Options:
 
 @slow
 def predict(call: Call, request: requests.Predict) -> tuple[dict[str, replies.Prediction], ...]:
-    return call.service.trainer.ask(request)
+    return call.service.trainer.ask(request, blind=call.role != "admin")
 
 
 @slow

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.audit import blame, search
+from labelog.server.audit.quotations import Passage, quotations
 from labelog.server.handlers.finding import SAMPLE
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
@@ -99,10 +100,18 @@ def redact(call: Call, request: requests.Redact) -> Outcome:
     rows = call.writer.items.with_content_of(call.writer.items[row], state.size)
     sample = search.matches(call.writer, state.questions[0], ((each, "") for each in rows[:SAMPLE]))
     what = counted(len(rows), "item") + (" with this text" if len(rows) > 1 else "")
+    quoted, reason = quotations(call.writer, state, rows), naming.note(request.reason)
+    if Passage(call.writer, call.writer.items[row].text or "").quoted_in(reason):
+        raise LabelogError("The reason quotes the item, and would stay in the log: reword it.")
+    what += f" and {counted(len(quoted.erasable), 'note')}" * bool(quoted.erasable)
+    if quoting := len(redaction.quoting(call.writer, state.size, rows)):
+        what += f", and its copy in the context or columns of {counted(quoting, 'other item')},"
+    stays = f" It stays in the file in: {'; '.join(quoted.lasting)}." * bool(quoted.lasting)
     if request.preview:
-        return Outcome(f"Would erase {what} for good. That can't be undone.", len(rows), sample)
-    event = events.ItemRedacted(tuple(rows), naming.note(request.reason))
-    message = f"Erased {what}. Backups, forks and exports made earlier still hold it."
+        message = f"Would erase {what} for good. That can't be undone.{stays}"
+        return Outcome(message, len(rows), sample)
+    event = events.ItemRedacted(tuple(rows), reason, (*quoted.erasable, *quoted.hideable))
+    message = f"Erased {what.rstrip(',')}.{stays} Earlier backups, forks and exports still hold it."
     if not redaction.redact(call.writer, call.actor, event, call.key):
         message += " Another program is reading the project: old bytes remain until both close."
     return Outcome(message, len(rows))

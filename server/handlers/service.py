@@ -2,6 +2,8 @@
 
 import hashlib
 import hmac
+import json
+import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -38,7 +40,7 @@ class Service:
         self.writer = Writer(path)
         self.state = self.writer.live
         self.owner = owner_name()
-        secret = project_secret(self.state.uid)
+        self._secret = secret = project_secret(self.state.uid)
         self.token = hmac.digest(secret, b"token", "sha256").hex()[:40]
         self.tickets = Tickets(secret)
         self.dealer = Dealer(self.writer, lease_seconds)
@@ -63,7 +65,12 @@ class Service:
             return None
         return name, self.state.roles[name]
 
-    def set_token(self, actor: str, event: events.Event, name: str, token: str | None) -> None:
+    def invitation(self, actor: str, key: str | None) -> str:
+        """A new token: the same one again for a request that is sent again."""
+        request = json.dumps(["invitation", actor, key or secrets.token_hex()])
+        return hmac.digest(self._secret, request.encode(), "sha256").hex()[:40]
+
+    def set_token(self, call: "Call", event: events.Event, name: str, token: str | None) -> None:
         """Appends the event, and with it replaces or removes the person's token."""
         tokens = self.writer.db.table("tokens")
 
@@ -72,7 +79,7 @@ class Service:
             if token:
                 tokens.insert({"name": name, "hash": _hashed(token)})
 
-        self.writer.append(actor, event, beside=store)
+        self.writer.append(call.actor, event, key=call.key, beside=store)
         self._names = {row["hash"]: row["name"] for row in tokens.rows}
 
     @cached_property

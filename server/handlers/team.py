@@ -1,6 +1,5 @@
 """Who may label, which items several of them see, and what their votes add up to."""
 
-import secrets
 from collections import Counter
 from dataclasses import replace
 
@@ -14,7 +13,6 @@ from labelog.server.handlers.routing import quick
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import requests
 from labelog.server.protocol.replies import Outcome, Person
-from labelog.server.trainer.supervisor import ACTOR
 from labelog.store import events, naming
 from labelog.store.answers import NONE
 from labelog.store.batches import answers_added
@@ -46,11 +44,11 @@ def people(call: Call, request: requests.GetPeople) -> tuple[Person, ...]:
 @quick
 def invite(call: Call, request: requests.Invite) -> str:
     name = naming.clean(request.name, "name")
-    if name in (ACTOR, "import"):
+    if name in (events.ACTOR, "import"):
         raise LabelogError(f"The log uses the name {name!r} for itself: choose another.")
-    token = secrets.token_hex(20)
+    token = call.service.invitation(call.actor, call.key)
     event = events.PersonInvited(name, "admin" if request.admin else "annotator")
-    call.service.set_token(call.actor, event, name, token)
+    call.service.set_token(call, event, name, token)
     return token
 
 
@@ -62,7 +60,7 @@ def revoke(call: Call, request: requests.Revoke) -> Outcome:
     if name not in state.roles and name not in state.people:
         raise LabelogError(f"Nobody here is called {name!r}: check the name.")
     if name not in state.revoked:
-        call.service.set_token(call.actor, events.PersonRevoked(name), name, None)
+        call.service.set_token(call, events.PersonRevoked(name), name, None)
         call.service.dealer.leases.release_all(name)
     return Outcome(f"{name} has no access now. Their answers stay.", 1)
 

@@ -13,6 +13,15 @@ class Recommendation:
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """What an outside model proposed."""
+
+    source: str
+    labels: tuple[str, ...]
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
 class Card:
     """An item as offered to a person, for one question."""
 
@@ -39,6 +48,12 @@ class Card:
     image: bytes | None = None
     highlights: dict[str, str] = field(default_factory=dict)
     """Labeled words that occur in the text, each with its label."""
+    suggestions: tuple[Suggestion, ...] = ()
+    """A blind card has none."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """The columns that `text` joins, by name, where there are several."""
+    beside: dict[str, str] = field(default_factory=dict)
+    """Other columns to show, which the model does not read."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +143,8 @@ class QuestionView:
     per: str = "item"
     """Asked once per `item`, `turn` or `dialogue`."""
     score: Score | None = None
+    sources: tuple[str, ...] = ()
+    """Where its suggestions come from."""
 
 
 @dataclass(frozen=True)

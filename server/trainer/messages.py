@@ -18,6 +18,8 @@ class TrainerOptions(NamedTuple):
 class Ask(NamedTuple):
     number: int
     request: Request[Any]
+    blind: bool
+    """The reply must not give away an answer on an item that someone else is yet to see."""
 
 
 class Told(NamedTuple):

@@ -1,19 +1,20 @@
-"""The requests that need a model or an encoder, which the trainer's process answers."""
+"""The requests that need the live model or the encoder, answered between two retrains."""
 
 from dataclasses import asdict
 from functools import singledispatchmethod
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.audit import diff, mistakes, search
+from labelog.server.audit import search
 from labelog.server.dealing.deals import Deal
+from labelog.server.fitting.datasets import make_dataset
 from labelog.server.fitting.learners import Trainer
 from labelog.server.fitting.part_choice import setting_events
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.project_encoder import load_project_encoder
 from labelog.server.learning import registry
-from labelog.server.learning.encoders import Content, Encoder, load_encoder
+from labelog.server.learning.dataset import Dataset
+from labelog.server.learning.encoders import Content, Encoder
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.metrics.intervals import Interval
 from labelog.server.learning.metrics.scores import decide, score_detail
@@ -21,37 +22,37 @@ from labelog.server.protocol import replies, requests
 from labelog.server.protocol.catalog import WRITERS
 from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
+from labelog.server.trainer.slow_queries import SlowQueries
 from labelog.server.views.overview import score_view
 from labelog.store import events
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 
 
-class Insights:
+class Queries:
     def __init__(self, trainer: Trainer) -> None:
         self._trainer, self._reader, self._state = trainer, trainer.reader, trainer.state
         self._encoders: dict[int, Encoder] = {}
-        self._final: tuple[object, Any] = (None, None)
 
     @staticmethod
     def needs_model(request: Request[Any]) -> bool:
         return isinstance(request, messages.Recommend | requests.GetScores | requests.GetWords)
 
     @singledispatchmethod
-    def answer(self, request: Request[Any]) -> Any:
+    def answer(self, request: Request[Any], blind: bool) -> Any:
         raise AssertionError(request)
 
     @answer.register
-    def _recommend(self, request: messages.Recommend) -> Deal:
+    def _recommend(self, request: messages.Recommend, blind: bool) -> Deal:
         self._learner(self._state.questions[-1])
         return self._trainer.deals([request.row])[0]
 
     @answer.register
-    def _check(self, request: messages.CheckSettings) -> tuple[events.Event, ...]:
+    def _check(self, request: messages.CheckSettings, blind: bool) -> tuple[events.Event, ...]:
         return setting_events(self._reader, self._state, **vars(request.change))
 
     @answer.register
-    def _options(self, request: requests.GetOptions) -> replies.Options:
+    def _options(self, request: requests.GetOptions, blind: bool) -> replies.Options:
         return replies.Options(
             {name: registry.summary("selector", name) for name in registry.selector_names()},
             {name: registry.summary("model", name) for name in registry.model_names()},
@@ -59,9 +60,10 @@ class Insights:
         )
 
     @answer.register
-    def _scores(self, request: requests.GetScores) -> replies.ScoreDetail:
-        learner = self._learner(self._state.question(request.question))
-        dataset, (trained_on, score) = learner.dataset, learner.history[-1]
+    def _scores(self, request: requests.GetScores, blind: bool) -> replies.ScoreDetail:
+        question = self._state.question(request.question)
+        learner, dataset = self._learner(question), self._dataset(question, blind)
+        trained_on, score = learner.history[-1]
         rows = dataset.get_test_indices()
         predicted = decide(learner.predict_proba(dataset.rows(rows)), dataset.multi_label)
         detail = score_detail(dataset.targets(rows), predicted, dataset.classes)
@@ -81,15 +83,18 @@ class Insights:
         )
 
     @answer.register
-    def _words(self, request: requests.GetWords) -> dict[str, tuple[str, ...]]:
+    def _words(self, request: requests.GetWords, blind: bool) -> dict[str, tuple[str, ...]]:
         from labelog.server.learning.text.word_proposals import propose_words
 
-        learner = self._learner(self._state.question(request.question))
-        proposed = propose_words(learner.dataset, learner.model, max(request.limit, 0))
+        question = self._state.question(request.question)
+        learner = self._learner(question)
+        proposed = propose_words(
+            self._dataset(question, blind), learner.model, max(request.limit, 0)
+        )
         return {learner.dataset.classes[index]: tuple(words) for index, words in proposed.items()}
 
     @answer.register
-    def _search(self, request: messages.Nearest) -> list[tuple[int, float]]:
+    def _search(self, request: messages.Nearest, blind: bool) -> list[tuple[int, float]]:
         features = self._state.features
         if not features.spec:
             raise LabelogError("This project has no encoder: choose one, or search by words.")
@@ -102,29 +107,18 @@ class Insights:
                 "Only texts can be searched by meaning: ask for an item's neighbors."
             )
         if features.seq not in self._encoders:
-            self._encoders = {features.seq: load_encoder(features.spec)}
+            self._encoders = {features.seq: load_project_encoder(self._reader, self._state)}
         (vector,) = self._encoders[features.seq].encode([Content(request.to)])
         return search.nearest(self._reader, self._state, vector, request.limit)
 
-    @answer.register
-    def _review(self, request: requests.Review) -> replies.Matches:
-        question = self._state.question(request.question)
-        return mistakes.likely_mistakes(self._reader, self._state, question, request.limit)
-
-    @answer.register
-    def _diff(self, request: requests.Diff) -> replies.Difference:
-        return diff.difference(self._reader, request.before, request.after, request.limit)
-
-    @answer.register
-    def _predict(self, request: requests.Predict) -> tuple[dict[str, replies.Prediction], ...]:
-        from labelog.server.model_file import load_model
-        from labelog.server.model_file.predictions import predictions
-
-        if self._final[0] != self._state.last_lesson:
-            with TemporaryDirectory() as folder:
-                WholeProject(self._reader, self._state).save(Path(folder, "model"))
-                self._final = (self._state.last_lesson, load_model(Path(folder, "model")))
-        return predictions(self._final[1], request.texts)
+    def _dataset(self, question: Question, blind: bool) -> Dataset:
+        dataset = self._learner(question).dataset
+        if not (blind and question.awaiting):
+            return dataset
+        trainer = self._trainer
+        return make_dataset(
+            self._state, trainer.draws, question, trainer.examples, len(dataset.pool), blind=True
+        )
 
     def _learner(self, question: Question) -> ActiveLearner:
         learners = self._trainer.learners
@@ -133,13 +127,17 @@ class Insights:
         return learners[question.asked.question]
 
 
-def answer_once(path: Path, request: Request[Reply]) -> Reply:
+def answer_once(path: Path, request: Request[Reply], blind: bool) -> Reply:
     """For a single command, with no trainer running."""
     with Reader(path) as reader:
+        reply: Reply
+        if SlowQueries.takes(request):
+            reply = SlowQueries(reader).answer(request, blind)
+            return reply
         trainer = Trainer(reader)
-        if Insights.needs_model(request):
+        if Queries.needs_model(request):
             trainer.fit()
-        reply: Reply = Insights(trainer).answer(request)
+        reply = Queries(trainer).answer(request, blind)
         return reply
 
 

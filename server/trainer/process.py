@@ -7,9 +7,10 @@ import threading
 import time
 import traceback
 import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import BinaryIO
@@ -41,13 +42,16 @@ class Worker:
         from labelog.server.fitting.learners import Trainer
         from labelog.server.learning import registry
         from labelog.server.trainer.charts import Charts
-        from labelog.server.trainer.model_queries import Insights
+        from labelog.server.trainer.model_queries import Queries
+        from labelog.server.trainer.slow_queries import SlowQueries
 
         for name in options.allowed:
             registry.allow(name)
         threadpool_limits(max((os.cpu_count() or 1) - 1, 1))
         self._trainer = Trainer(Reader(path))
-        self._insights, self._charts = Insights(self._trainer), Charts(self._trainer)
+        self._queries, self._charts = Queries(self._trainer), Charts(self._trainer)
+        self._is_slow, self._aside = SlowQueries.takes, ThreadPoolExecutor(1)
+        self._slow = cache(lambda: SlowQueries(Reader(path)))
         self._learned: object = None
         self._due_since: float | None = None
         self._rest_until = 0.0
@@ -60,19 +64,25 @@ class Worker:
             asks = [each for each in self._receive() if isinstance(each, messages.Ask)]
             if asks:
                 self._trainer.follow()
-            for number, request in asks:
-                if self._insights.needs_model(request) and self._due():
+            for ask in asks:
+                if self._is_slow(ask.request):
+                    self._aside.submit(self._answer, ask, lambda *x: self._slow().answer(*x))
+                    continue
+                if self._queries.needs_model(ask.request) and self._due():
                     self._retrain()
-                try:
-                    self._send(messages.Told(number, self._insights.answer(request)))
-                except Exception as error:
-                    self._send(messages.Told(number, None, _explained(error)))
+                self._answer(ask, self._queries.answer)
+
+    def _answer(self, ask: messages.Ask, answer: Callable[..., object]) -> None:
+        try:
+            self._send(messages.Told(ask.number, answer(ask.request, ask.blind)))
+        except Exception as error:
+            self._send(messages.Told(ask.number, None, _explained(error)))
 
     def _lesson(self) -> object:
         """Changes whenever a retrain would give another model or queue."""
         state = self._trainer.state
         encoder, pool = plan_features(state, self._trainer.draws)
-        return state.last_lesson, state.selector, encoder, pool, encoder and self._lacking()
+        return state.last_lesson, state.selector_name, encoder, pool, encoder and self._lacking()
 
     def _lacking(self) -> int:
         state = self._trainer.state
@@ -101,12 +111,11 @@ class Worker:
             trainer.learners = []
             return
         try:
-            event, queue = trainer.fit(), trainer.queue()
-            fits = tuple(
-                replace(fit, selector_choice=getattr(learner.selector, "choice", None))
-                for fit, learner in zip(event.fits, trainer.learners, strict=True)
+            event, queue = trainer.retrain()
+            same = (
+                resumed and last and [x.model for x in last.fits] == [x.model for x in event.fits]
             )
-            self._send(messages.Retrained(None if resumed else replace(event, fits=fits), queue))
+            self._send(messages.Retrained(None if same else event, queue))
             self._send(messages.Problem("training", None))
             for chart in self._charts.update():
                 self._send(chart)

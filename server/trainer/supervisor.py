@@ -24,12 +24,11 @@ from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
 from labelog.server.trainer.messages import TrainerOptions
 from labelog.store import events
+from labelog.store.events import ACTOR
 from labelog.store.writer import Writer
 
 __all__ = ["Supervisor", "TrainerOptions"]
 
-ACTOR = "labelog"
-"""Who the log says retrains and encodes."""
 _WAKE, _STOP = "wake", "stop"
 
 
@@ -64,15 +63,17 @@ class Supervisor:
             self._woken = True
             self._outbox.put(_WAKE)
 
-    def ask(self, request: Request[Reply], timeout: float | None = None) -> Reply:
+    def ask(
+        self, request: Request[Reply], timeout: float | None = None, *, blind: bool = False
+    ) -> Reply:
         """Has the trainer answer between two fits. Never call this while holding the lock."""
         if self._options is None:
             from labelog.server.trainer.model_queries import answer_once
 
-            return answer_once(self._writer.path, request)
+            return answer_once(self._writer.path, request, blind)
         number, future = next(self._numbers), Future[Reply]()
         self._asked[number] = future
-        self._outbox.put(messages.Ask(number, request))
+        self._outbox.put(messages.Ask(number, request, blind))
         try:
             return future.result(timeout)
         finally:
@@ -93,7 +94,7 @@ class Supervisor:
                 if not future.done():
                     future.set_exception(LabelogError(f"{stopped}: try again."))
             if not self._stopping.is_set():
-                self._take(messages.Problem("crash", f"{stopped}. Your answers are safe."))
+                self.take(messages.Problem("crash", f"{stopped}. Your answers are safe."))
             if self._stopping.wait(min(2**crashes / 2, 60)):
                 return
 
@@ -109,7 +110,7 @@ class Supervisor:
             sender.start()
             with suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    self._take(pickle.load(process.stdout))
+                    self.take(pickle.load(process.stdout))
             process.kill()
             self._outbox.put(_STOP)
             sender.join()
@@ -128,7 +129,7 @@ class Supervisor:
         with suppress(OSError):
             process.stdin.close()
 
-    def _take(self, message: object) -> None:
+    def take(self, message: object) -> None:
         try:
             self._apply(message)
         except (LabelogError, sqlite3.Error) as error:

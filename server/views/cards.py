@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from labelog.server.dealing.deals import Deal, Ranking, Tickets
-from labelog.server.protocol.replies import Card, Recommendation
+from labelog.server.protocol.records import table_cells
+from labelog.server.protocol.replies import Card, Recommendation, Suggestion
 from labelog.store import events
 from labelog.store.items import Item
 from labelog.store.question import Question
@@ -16,7 +17,8 @@ from labelog.store.state import State
 
 RECOMMENDATIONS = 9
 CONTEXT_TURNS = 6
-_MOST_ROWS = 60
+_CONTEXT_ROWS = 60
+MOST_ROWS = 2000
 
 
 def make_card(
@@ -36,6 +38,10 @@ def make_card(
         shown = replace(shown, recommended=ranking or _by_counts(question), iteration=iteration)
     item, labels = reader.items[row], question.labels
     text, context = _text_and_context(reader, state, question, item)
+    if state.project.kind == "table" and item.text:
+        text = json.dumps(table_cells(item.text, item.columns()), ensure_ascii=False)
+    parts, beside = _columns(state, item) if question.asked.per == "item" else ({}, {})
+    blind = deal.test or deal.blind
     shortlisted = ranking if deal.test and len(labels.live) > RECOMMENDATIONS else ()
     return Card(
         item.id,
@@ -50,8 +56,23 @@ def make_card(
         context=context,
         image=item.image,
         # A highlighted word would hint at the model's answer.
-        highlights={} if deal.test else _highlights(question, text),
+        highlights={} if blind else _highlights(question, text),
+        suggestions=() if blind else tuple(Suggestion(*x) for x in question.suggested(row)),
+        parts=parts,
+        beside=beside,
     )
+
+
+def _columns(state: State, item: Item) -> tuple[dict[str, str], dict[str, str]]:
+    source = next((x for x in state.sources if x.first <= item.row < x.first + x.count), None)
+    if source is None or not (source.show_columns or len(source.text_columns) > 1):
+        return {}, {}
+    cells = {name: str(cell) for name, cell in item.columns().items() if cell not in (None, "")}
+    parts, beside = (
+        {name: cells[name] for name in names if name in cells}
+        for names in (source.text_columns, source.show_columns)
+    )
+    return parts if len(source.text_columns) > 1 else {}, beside
 
 
 def _in_todays_labels(question: Question, ranking: Ranking) -> Ranking:
@@ -65,8 +86,8 @@ def _in_todays_labels(question: Question, ranking: Ranking) -> Ranking:
 def _by_counts(question: Question) -> Ranking:
     """What can be said before a model has looked: each label's share of the latest answers."""
     counts = {label.id: 1 for label in question.labels.live}
-    for choice in question.answers.table["choice"][-100:].tolist():
-        if choice >= 0:
+    for row, choice in question.answers.table[["row", "choice"]][-100:].tolist():
+        if choice >= 0 and row not in question.awaiting:
             for label in question.labels.resolve(question.answers.choices[choice]) or ():
                 counts[label] += 1
     best, total = sorted(counts.items(), key=lambda pair: -pair[1]), sum(counts.values())
@@ -80,11 +101,14 @@ def _text_and_context(
     row, first = item.row, int(state.dialogue[item.row])
     text = item.text or ""
     if question.asked.per != "item":
-        text = "\n".join(_turns(reader, state, np.sort(question.family(row))[:_MOST_ROWS]))
+        rows = np.sort(question.family(row))
+        text = "\n".join(_turns(reader, state, rows[:MOST_ROWS]))
+        if len(rows) > MOST_ROWS:
+            text += f"\n[{len(rows) - MOST_ROWS:,} more rows follow, too many for a card]"
     if first == row:
         return text, tuple(json.loads(item.context or "[]"))
     earlier = first + np.flatnonzero(state.dialogue[first:row] == first)
-    return text, tuple(_turns(reader, state, earlier[-_MOST_ROWS:])[-CONTEXT_TURNS:])
+    return text, tuple(_turns(reader, state, earlier[-_CONTEXT_ROWS:])[-CONTEXT_TURNS:])
 
 
 def _turns(reader: Reader, state: State, rows: np.ndarray) -> list[str]:

@@ -36,7 +36,7 @@ def describe(reader: Reader, state: State, logged: events.Logged, row: int | Non
             event.test,
             withdrawn,
         )
-    if isinstance(event, events.AnswersAdded) and row is not None:
+    if isinstance(event, events.AnswersAdded | events.SuggestionsAdded) and row is not None:
         pick = unpack(event.picks)[unpack(event.rows) == row][0]
         item, labels = reader.items[row], _names(state, event.question, event.choices[pick], seq)
         return Entry(
@@ -68,7 +68,9 @@ def _answer(labels: tuple[str, ...] | None) -> str:
     return "skipped" if labels is None else ", ".join(labels) or "none of these"
 
 
-def _origin(event: events.AnswersAdded) -> str:
+def _origin(event: events.AnswersAdded | events.SuggestionsAdded) -> str:
+    if isinstance(event, events.SuggestionsAdded):
+        return f"suggested by {event.source}"
     origins = {
         "import": "imported",
         "bulk": "in bulk",
@@ -106,6 +108,10 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"{'accepted' if event.accepted else 'rejected'} {word} for {label}"
         case events.AnswersAdded():
             return f"added {counted(len(unpack(event.rows)), 'answer')} ({_origin(event)})"
+        case events.SuggestionsAdded():
+            return f"added {counted(len(unpack(event.rows)), 'suggestion')} from {event.source}"
+        case events.SuggestionsWithdrawn():
+            return f"withdrew the suggestions from {event.source}"
         case events.AnswersDrawn():
             return f"drew {counted(len(unpack(event.rows)), 'answered item')} into the test set"
         case events.ActionUndone():

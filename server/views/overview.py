@@ -31,7 +31,7 @@ def overview(
         role,
         state.project.kind,
         progress(state),
-        tuple(_question_view(state, question) for question in state.questions),
+        tuple(_question_view(state, question, role != "admin") for question in state.questions),
         state.seq,
         state.iteration,
         state.selector_name,
@@ -95,6 +95,7 @@ def guesses(question: Question) -> tuple[np.ndarray, np.ndarray]:
     """The standing answers that a model had a first guess for, and whether each agrees with it."""
     table, labels = question.answers.table, question.labels
     stands = (table["source"] == Source.PERSON) & (table["choice"] != NONE) & ~table["withdrawn"]
+    stands &= ~np.isin(table["row"], list(question.awaiting))
     guessed = table[stands & (table["guess"] != NONE)]
     width = max(len(labels.all), 1)
     pairs, places = np.unique(
@@ -121,15 +122,23 @@ def _spread(count: int) -> list[int]:
     return places
 
 
-def _question_view(state: State, question: Question) -> replies.QuestionView:
+def _question_view(state: State, question: Question, blind: bool) -> replies.QuestionView:
     asked, live = question.asked, question.labels.live
     digits = _digits(question) if len(live) <= RECOMMENDATIONS else {}
     labels = tuple(
         replies.LabelView(label.name, count, label.description, digits.get(label.id))
-        for label, count in zip(live, question.label_counts(), strict=True)
+        for label, count in zip(live, question.label_counts(blind=blind), strict=True)
     )
     score = current_score(state, question)
-    return replies.QuestionView(asked.name, labels, asked.multi_label, asked.tree, asked.per, score)
+    return replies.QuestionView(
+        asked.name,
+        labels,
+        asked.multi_label,
+        asked.tree,
+        asked.per,
+        score,
+        tuple(question.suggestions),
+    )
 
 
 def _digits(question: Question) -> dict[int, int]:

@@ -3,9 +3,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from labelog.server.fitting.learners import Trainer
 from labelog.server.handlers.dispatching import handle
 from labelog.server.handlers.service import Call, Service
 from labelog.server.protocol import requests
+from labelog.server.trainer.messages import Retrained
+from labelog.store.reader import Reader
 
 
 class Desk:
@@ -53,6 +56,18 @@ class Desk:
 def desk():
     with ExitStack() as stack:
         yield lambda path, **options: Desk(stack.enter_context(closing(Service(path, **options))))
+
+
+@pytest.fixture
+def retrain():
+    """Does for a desk what the trainer's process would, and gives the iteration."""
+
+    def run(desk):
+        with Reader(desk.service.writer.path) as reader:
+            desk.service.trainer.take(Retrained(*Trainer(reader).retrain()))
+        return desk.state.iteration
+
+    return run
 
 
 @pytest.fixture

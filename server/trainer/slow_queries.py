@@ -1,0 +1,55 @@
+"""The requests that fit models of their own. They run beside the retraining, never in its way."""
+
+from functools import singledispatchmethod
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from labelog.server.audit import diff, mistakes
+from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.model_file import LoadedModel, load_model
+from labelog.server.model_file.predictions import predictions
+from labelog.server.protocol import replies, requests
+from labelog.server.protocol.requests import Request
+from labelog.store.reader import Reader
+
+
+class SlowQueries:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._state = reader, reader.state()
+        self._models: dict[object, LoadedModel] = {}
+
+    @staticmethod
+    def takes(request: Request[Any]) -> bool:
+        return isinstance(request, requests.Review | requests.Diff | requests.Predict)
+
+    def answer(self, request: Request[Any], blind: bool) -> Any:
+        self._reader.catch_up(self._state)
+        return self._answer(request, blind)
+
+    @singledispatchmethod
+    def _answer(self, request: Request[Any], blind: bool) -> Any:
+        raise AssertionError(request)
+
+    @_answer.register
+    def _review(self, request: requests.Review, blind: bool) -> replies.Matches:
+        question = self._state.question(request.question)
+        return mistakes.likely_mistakes(self._reader, self._state, question, request.limit)
+
+    @_answer.register
+    def _diff(self, request: requests.Diff, blind: bool) -> replies.Difference:
+        return diff.difference(self._reader, request.before, request.after, request.limit)
+
+    @_answer.register
+    def _predict(
+        self, request: requests.Predict, blind: bool
+    ) -> tuple[dict[str, replies.Prediction], ...]:
+        state = self._state
+        blind = blind and any(question.awaiting for question in state.questions)
+        if (key := (state.last_lesson, blind)) not in self._models:
+            other = (state.last_lesson, not blind)
+            self._models = {x: model for x, model in self._models.items() if x == other}
+            with TemporaryDirectory() as folder:
+                WholeProject(self._reader, state, blind=blind).save(Path(folder, "model"))
+                self._models[key] = load_model(Path(folder, "model"))
+        return predictions(self._models[key], request.texts)
