@@ -1,0 +1,1 @@
+"""An outside model's labels, trusted as far as the answers bear them out."""
