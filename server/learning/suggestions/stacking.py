@@ -49,7 +49,7 @@ class Opinion(NamedTuple):
 
 
 class Stack:
-    def __init__(self, multi_label: bool, priors: Priors = Priors()) -> None:  # noqa: B008
+    def __init__(self, multi_label: bool, priors: Priors = Priors()) -> None:
         self._multi_label, self._priors = multi_label, priors
 
     def fit(self, held_out: Floats, opinions: Sequence[Opinion], targets: Flags) -> "Stack":
