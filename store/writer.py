@@ -176,19 +176,36 @@ class Writer(Reader):
             self.db.execute("DELETE FROM item_rows WHERE row >= ?", [self.live.size])
 
     def add_vectors(
-        self, actor: str, encoder: int, vectors: dict[int, bytes], phrases: dict[str, bytes]
+        self,
+        actor: str,
+        encoder: int,
+        vectors: dict[int, bytes],
+        phrases: dict[str, bytes],
+        successor: dict[str, Any] | None = None,
     ) -> None:
-        """Leaves out what the project has moved past while the vectors were being made."""
+        """Leaves out what the project has moved past while the vectors were being made.
+
+        The vectors of a `successor` are its first, and it replaces `encoder` as they go in.
+        """
         with self.lock:
-            features = self.live.features
-            rows = [r for r in vectors if not features.encoded[r] and r not in self.live.redacted]
-            if encoder != features.seq or not (rows or phrases):
+            features, new = self.live.features, list[Event]()
+            if encoder != features.seq:
                 return
+            rows = [row for row in vectors if row not in self.live.redacted]
+            if successor:
+                encoder, new = self.live.seq + 1, [events.EncoderChanged(successor)]
+            else:
+                rows = [row for row in rows if not features.encoded[row]]
             hashed = digests((vectors[item.row], item.salt) for item in self.items.take(rows))
             stored = [(encoder, row, vectors[row], x) for row, x in zip(rows, hashed, strict=True)]
-            whole = codec.digest_of(hashed)
-            event = events.FeaturesBuilt(encoder, codec.pack(rows), whole, phrases)
-            self.append(actor, event, beside=lambda: self._insert_rows("vectors", 4, stored))
+            if rows or phrases:
+                new += [
+                    events.FeaturesBuilt(
+                        encoder, codec.pack(rows), codec.digest_of(hashed), phrases
+                    )
+                ]
+            if new:
+                self.append(actor, *new, beside=lambda: self._insert_rows("vectors", 4, stored))
 
     def remember(self, name: str, value: Any) -> None:
         """Keeps a value that is no part of the record over a restart; None forgets it."""

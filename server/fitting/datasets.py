@@ -17,7 +17,7 @@ from labelog.store.question import UNLABELED, Question
 from labelog.store.state import State
 from labelog.store.vectors import from_bytes
 
-_SMALLEST_POOL = 192
+SMALLEST_POOL = 192
 
 
 class _Units(NamedTuple):
@@ -54,11 +54,11 @@ def plan_features(state: State, draws: Draws) -> tuple[int | None, int]:
     encoded = int(np.count_nonzero(state.features.encoded))
     answered = answered_rows(state, whole_groups=False)
     lacking = np.count_nonzero(~state.features.encoded[answered])
-    if not encoded or encoded < min(whole, _SMALLEST_POOL) or lacking > 10 + len(answered) // 10:
+    if not encoded or encoded < min(whole, SMALLEST_POOL) or lacking > 10 + len(answered) // 10:
         return None, whole
     if encoded >= whole:
         return state.features.seq, whole
-    return state.features.seq, _SMALLEST_POOL * 2 ** int(np.log2(encoded / _SMALLEST_POOL))
+    return state.features.seq, SMALLEST_POOL * 2 ** int(np.log2(encoded / SMALLEST_POOL))
 
 
 def answered_rows(state: State, *, whole_groups: bool = True) -> Indices:
@@ -144,7 +144,7 @@ def _pooled(rows: _Units, state: State, question: Question) -> _Units:
         rows.reserved[last],
         np.bincount(question.leader, rows.usable[state.original], state.size) > 0,
         question.redacted,
-        np.sort(pool[: max(np.searchsorted(members, 2 * POOL_SIZE), _SMALLEST_POOL)]),
+        np.sort(pool[: max(np.searchsorted(members, 2 * POOL_SIZE), SMALLEST_POOL)]),
     )
 
 

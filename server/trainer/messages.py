@@ -50,6 +50,9 @@ class Switched(NamedTuple):
 
     encoder: int
     spec: dict[str, Any]
+    vectors: dict[int, bytes] | None = None
+    """The new encoder's first vectors, so that the model never falls back on words."""
+    phrases: dict[str, bytes] | None = None
 
 
 class Charted(NamedTuple):

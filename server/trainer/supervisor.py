@@ -150,13 +150,15 @@ class Supervisor:
                     self._problems.pop(topic, None)
             case messages.Encoded(encoder, vectors, phrases):
                 self._writer.add_vectors(ACTOR, encoder, vectors, phrases)
-            case messages.Pinned(encoder, spec) | messages.Switched(encoder, spec):
-                pinned = isinstance(message, messages.Pinned)
-                change = events.EncoderPinned(spec) if pinned else events.EncoderChanged(spec)
+            case messages.Pinned(encoder, spec):
                 with self._writer.lock:
                     features = self._writer.live.features
                     if features.seq == encoder and features.spec != spec:
-                        self._writer.append(ACTOR, change)
+                        self._writer.append(ACTOR, events.EncoderPinned(spec))
+            case messages.Switched(encoder, spec, first_vectors, first_phrases):
+                self._writer.add_vectors(
+                    ACTOR, encoder, first_vectors or {}, first_phrases or {}, spec
+                )
             case messages.Told(number, reply, error) if future := self._asked.get(number):
                 if future.done():
                     return

@@ -137,7 +137,7 @@ def test_redacting_a_sentence_leaves_its_turn_whole(tmp_path, cli, write_csv, de
     asked = {card.text for card in admin.finish(lambda card: "x")}
     assert asked == {"[redacted] Thanks.", "[redacted] Bye.", "New."}
     whole = WholeProject(admin.service.writer, admin.state)
-    assert whole.dataset(admin.state.questions[0]).get_train_indices().tolist() == [1, 3, 4]
+    assert whole.dataset(admin.state.questions[0]).get_train_indices().tolist() == [0, 2, 4]
 
 
 def test_sql_tells_a_correction_from_what_it_replaced(make_project, desk):

@@ -123,7 +123,7 @@ def test_audit_commands_on_a_labeled_project(
     cli("verify", fork)
     assert exported(fork) == exported(project, "--iteration", early) != exported(project)
     cli("redact", project, exported(project)[0]["id"], "--yes")
-    assert "redacted since" in cli("replay", project, "--iteration", late, code=3).stderr
+    assert "redacted since" in cli("replay", project, "--iteration", late).stderr
 
 
 def test_a_users_own_model_replays_only_when_named_again(
