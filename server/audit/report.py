@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 
 from labelog.server.audit.markup import bar, curve, table, tag
+from labelog.server.audit.replay import Past
+from labelog.server.audit.source_views import source_views
 from labelog.server.audit.votes import agreement_of, votes_of
 from labelog.server.protocol.replies import Chart
 from labelog.server.views.entries import snippet
@@ -61,6 +63,8 @@ def _question(
     yield tag("h3", "Labels")
     most = max([*counts, 1])
     yield table(("Label", "Answers", ""), ((x.name, f"{n:,}", bar(n / most)) for n, x in ranked))
+    if question.suggestions:
+        yield from _sources(reader, state, question)
     corrections = _corrections(question)
     yield tag("h3", "People")
     yield table(
@@ -121,6 +125,17 @@ def _learning_curve(chart: Chart, refitted: bool) -> Iterator[Element]:
     yield tag("p", about)
     if len(chart.points) > 1:
         yield curve(chart.points, about)
+
+
+def _sources(reader: Reader, state: State, question: Question) -> Iterator[Element]:
+    rows = []
+    for each in source_views(Past(reader, state, question).dataset):
+        found = each.score.measures.get("accuracy")
+        accuracy = f"{found.value:.2f} ({found.low:.2f} to {found.high:.2f})" if found else "–"
+        mistakes = (f"{x.mistaken_for} for {x.label} ({x.count})" for x in each.confusions[:3])
+        rows.append((each.source, f"{each.score.test_items:,}", accuracy, "; ".join(mistakes)))
+    yield tag("h3", "Suggestions")
+    yield table(("Source", "Test items", "Accuracy (95% interval)", "Most often said"), rows)
 
 
 def _corrections(question: Question) -> list[tuple[Answer, Answer]]:

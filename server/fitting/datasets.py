@@ -7,6 +7,7 @@ from scipy import sparse
 
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.stored_examples import StoredExamples
+from labelog.server.fitting.suggested import suggested_rows
 from labelog.server.learning.dataset import POOL_SIZE, Dataset
 from labelog.server.learning.encoders import view_widths
 from labelog.server.learning.examples import Flags, Hints, Indices
@@ -115,7 +116,7 @@ def make_dataset(
         withheld[bulk[units.reserved[bulk]]] = True
     test[list(units.redacted)], withheld[list(units.redacted)] = False, True
     return Dataset.from_mask(
-        units.X,
+        suggested_rows(units.X, question),
         y,
         classes=[label.name for label in question.labels.live],
         test=test,

@@ -15,6 +15,7 @@ from labelog.server.fitting.datasets import make_dataset, plan_features, usable_
 from labelog.server.fitting.folding import folded_names
 from labelog.server.fitting.project_encoder import load_project_encoder
 from labelog.server.fitting.stored_examples import StoredExamples, contents
+from labelog.server.fitting.suggested import fold_suggestions, hide_test_suggestions
 from labelog.server.learning import registry
 from labelog.server.learning.dataset import POOL_SIZE, Dataset
 from labelog.server.learning.encoders import (
@@ -28,6 +29,7 @@ from labelog.server.learning.examples import Floats, Hints, Indices
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.metrics.scores import ENOUGH_TEST_ITEMS, score
 from labelog.server.learning.models.offsets import cross_validated_offsets
+from labelog.server.learning.suggestions.distillation import distilled
 from labelog.server.model_file import answers_from, save_model, saved_form
 from labelog.server.model_file.families import SavedModel
 from labelog.server.protocol.records import Given
@@ -116,7 +118,8 @@ class WholeProject:
         rows = dataset.get_test_indices()
         scores: dict[str, Any] = {"test_items": len(rows)}
         if len(rows) >= ENOUGH_TEST_ITEMS:
-            twin = self._fit(dataset)
+            hide_test_suggestions(dataset, self.draws.groups)
+            twin = distilled(self._fit(dataset))
             found = saved_form(twin).predict_proba(dataset.rows(rows))
             if (added := self._offsets(twin, offsets)) is not None:
                 found = found + added
@@ -129,10 +132,10 @@ class WholeProject:
         return scores
 
     def predict(self, question: Question, rows: Sequence[int], fold: float | None) -> list[Given]:
-        """Exactly what the model's file would."""
+        """Exactly what the model's file would, but for suggestions, which a file cannot see."""
         learner = self.learner(question, fold)
         if learner not in self._saved:
-            self._saved[learner] = saved_form(learner)
+            self._saved[learner] = learner if question.suggestions else saved_form(learner)
         probabilities = self._saved[learner].predict_proba(learner.dataset.rows(rows))
         return answers_from(probabilities, learner.dataset.classes, question.asked.multi_label)
 
@@ -146,7 +149,7 @@ class WholeProject:
     ) -> dict[str, Any]:
         state = self.state
         answered = [each for each in state.questions if len(each.settling())] or state.questions
-        learners = {each.asked.name: self.learner(each, fold_under) for each in answered}
+        learners = {each.asked.name: distilled(self.learner(each, fold_under)) for each in answered}
         scores = {each.asked.name: self._scores(each, fold_under, offsets) for each in answered}
         facts = {
             "project": self._reader.path.name,
@@ -207,6 +210,7 @@ def _fold(dataset: Dataset, names: dict[str, str]) -> None:
         return
     classes = list(dict.fromkeys(names.values()))
     places = np.array([classes.index(names[old]) for old in dataset.classes])
+    fold_suggestions(dataset, places)
     if dataset.multi_label:
         onto = sparse.csr_array(np.eye(len(classes), dtype=np.int8)[places])
         dataset.indicator = (dataset.indicator @ onto).sign()

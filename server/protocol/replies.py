@@ -210,11 +210,21 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class SourceScore:
+    """A source of suggestions, on the test answers that it has a suggestion for."""
+
+    source: str
+    score: Score
+    confusions: tuple[Confusion, ...]
+
+
+@dataclass(frozen=True)
 class ScoreDetail:
     score: Score
     classes: tuple[ClassScore, ...]
     confusions: tuple[Confusion, ...]
     """Most frequent first."""
+    sources: tuple[SourceScore, ...] = ()
 
 
 @dataclass(frozen=True)

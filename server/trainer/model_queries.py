@@ -7,6 +7,7 @@ from typing import Any
 
 from labelog.errors import LabelogError
 from labelog.server.audit import search
+from labelog.server.audit.source_views import source_views
 from labelog.server.dealing.deals import Deal
 from labelog.server.fitting.datasets import make_dataset
 from labelog.server.fitting.learners import Trainer
@@ -80,6 +81,7 @@ class Queries:
             score_view(self._state.iteration, trained_on, asdict(score)),
             classes,
             tuple(replies.Confusion(*each) for each in detail.confusions),
+            source_views(dataset),
         )
 
     @answer.register

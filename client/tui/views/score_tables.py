@@ -17,7 +17,7 @@ from labelog.client.tui.typesetting import (
     table,
     wrap,
 )
-from labelog.server.protocol.replies import Chart, Estimate, Score, ScoreDetail
+from labelog.server.protocol.replies import Chart, Estimate, Score, ScoreDetail, SourceScore
 from labelog.wording import counted
 
 TOO_FEW = "too few test items yet"
@@ -72,6 +72,7 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
         lines += [*table(measures, width), line(("95% intervals in parentheses.", MUTED))]
     else:
         lines += wrap(f"There are {TOO_FEW} for a score to mean anything.", width)
+    lines += _sources(detail.sources, width)
     if curve := draw_chart(chart, min(width, 90), 10, band=True):
         about = "over the latest answers" if chart.measure == FIRST_GUESS else "interval dotted"
         title = dotted((chart_title(chart), STRONG), (about, MUTED))
@@ -89,6 +90,17 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
         lines += [line(), *table(rows, width, align="<>")]
         if not all(one.precision and one.recall for one in detail.classes):
             lines.append(line(("A dash means too few test items to tell.", MUTED)))
+    return lines
+
+
+def _sources(sources: tuple[SourceScore, ...], width: int) -> list[Text]:
+    lines = [line(), line(("Suggestions, on the same answers", STRONG))] if sources else []
+    for each in sources:
+        basis = (f" on {counted(each.score.test_items, 'test item')}", MUTED)
+        lines += wrap(line(f"{each.source}: {score_words(each.score)}", basis), width)
+        for mistake in each.confusions[:3]:
+            said = f"said {mistake.mistaken_for} for {mistake.label}: {mistake.count}"
+            lines += wrap((said, MUTED), width, "  ", "    ")
     return lines
 
 
