@@ -1,4 +1,8 @@
-"""A BERT-family model's safetensors as an 8-bit ONNX graph that reads one unpadded text."""
+"""A BERT-family model's safetensors as an 8-bit ONNX graph, for unpadded texts of one length.
+
+Each token's activations get a scale of their own. That is closer to full precision than one scale
+per call, and it leaves a text's vector the same in any batch.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,18 +16,20 @@ from safetensors import safe_open
 from labelog.server.learning.encoders.recipe import WINDOW, first_position
 
 Config = Mapping[str, Any]
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Part of a cached graph's name: raise it with any change to what is built."""
 _ROWS_AT_ONCE = 8192
-_GELU_DEPTH = np.array([0.2], np.float32)
-"""GELU never goes below minus this."""
 
 
 class Layout(NamedTuple):
     """What an architecture calls the weights of layer {}."""
 
     layer: str = "encoder.layer.{}."
-    attention: tuple[str, ...] = tuple(f"attention.self.{x}" for x in ("query", "key", "value"))
+    attention: tuple[str, ...] = (
+        "attention.self.query",
+        "attention.self.key",
+        "attention.self.value",
+    )
     projection: str = "attention.output.dense"
     attention_norm: str = "attention.output.LayerNorm"
     expansion: str = "intermediate.dense"
@@ -57,6 +63,15 @@ LAYOUTS = {
 }
 
 
+class _Activations(NamedTuple):
+    """8-bit codes that stand for (codes - zero) * step * peaks, with a peak for each token."""
+
+    codes: str
+    zero: NDArray[np.uint8]
+    step: NDArray[np.float32]
+    peaks: str
+
+
 def can_build(config: Config) -> bool:
     return (
         config.get("model_type") in LAYOUTS
@@ -68,7 +83,7 @@ def can_build(config: Config) -> bool:
 
 
 def build_graph(weights: Path, config: Config) -> bytes:
-    """From `input_ids` (1, tokens) to `last_hidden_state` (1, tokens, width)."""
+    """From `input_ids` (texts, tokens) to `last_hidden_state` (texts, tokens, width)."""
     with safe_open(weights, framework="numpy") as tensors:
         return _Builder(tensors, config).build()
 
@@ -100,7 +115,7 @@ class _Builder:
             states = self._layer(states, self._layout.layer.format(number), bias)
         self._graph.node[-1].output[0] = "last_hidden_state"
         describe = helper.make_tensor_value_info
-        self._graph.input.append(describe("input_ids", TensorProto.INT64, [1, "tokens"]))
+        self._graph.input.append(describe("input_ids", TensorProto.INT64, ["texts", "tokens"]))
         self._graph.output.append(describe("last_hidden_state", TensorProto.FLOAT, None))
         return bytes(self._model.SerializeToString())
 
@@ -134,35 +149,45 @@ class _Builder:
         ends = self._op("Concat", length, length, axis=0)
         return self._op("Slice", table, np.array([0, 0]), ends, np.array([2, 3]))
 
-    def _layer(self, states: str, layer: str, bias: str) -> str:
+    def _layer(self, states: str, layer: str, score_bias: str) -> str:
         layout = self._layout
         heads = self._config.get("num_attention_heads") or self._config["n_heads"]
-        query, key, value = (self._linear(states, layer + name) for name in layout.attention)
-        mixed = self._fused("MultiHeadAttention", query, key, value, "", "", bias, num_heads=heads)
-        update = self._linear(mixed, layer + layout.projection)
+        inputs = self._signed(states)
+        parts = [self._product(inputs, layer + name) for name in layout.attention]
+        biases = np.concatenate([self._weight(f"{layer}{name}.bias") for name in layout.attention])
+        mixed = self._fused("MultiHeadAttention", *parts, biases, "", score_bias, num_heads=heads)
+        update = self._linear(self._signed(mixed), layer + layout.projection)
         states = self._add_and_norm(update, states, layer + layout.attention_norm)
-        hidden = self._fused("Gelu", self._linear(states, layer + layout.expansion))
-        update = self._linear_per_token(hidden, layer + layout.contraction)
+        wide = self._product(self._signed(states), layer + layout.expansion)
+        hidden = self._fused("BiasGelu", wide, self._weight(f"{layer}{layout.expansion}.bias"))
+        update = self._linear(self._after_gelu(hidden), layer + layout.contraction)
         return self._add_and_norm(update, states, layer + layout.output_norm)
 
-    def _linear(self, states: str, name: str) -> str:
-        codes, scales = _quantized(self._weight(f"{name}.weight"))
-        bias = self._weight(f"{name}.bias")
-        return self._fused("DynamicQuantizeMatMul", states, codes.T, scales.ravel(), "", bias)
+    def _signed(self, values: str) -> _Activations:
+        return self._coded(values, self._op("ReduceMax", self._op("Abs", values), axes=[-1]), 128)
 
-    def _linear_per_token(self, states: str, name: str) -> str:
-        """A few tokens have huge GELU outputs, and one scale for all would round the rest away."""
-        codes, scales = _quantized(self._weight(f"{name}.weight"))
-        peaks = self._op("Max", self._op("ReduceMax", states, axes=[-1]), _GELU_DEPTH)
-        scaled = self._op("Div", states, peaks)
-        product = self._fused("DynamicQuantizeMatMul", scaled, codes.T, scales.ravel())
-        return self._op("Add", self._op("Mul", product, peaks), self._weight(f"{name}.bias"))
+    def _after_gelu(self, values: str) -> _Activations:
+        """GELU stays above -0.17, which 32 codes cover whenever the other 223 cover 1.2."""
+        peaks = self._op("ReduceMax", values, axes=[-1])
+        return self._coded(values, self._op("Max", peaks, np.array(1.2, np.float32)), 32)
+
+    def _coded(self, values: str, peaks: str, negatives: int) -> _Activations:
+        zero, step = np.array(negatives, np.uint8), np.array(1 / (255 - negatives), np.float32)
+        codes = self._op("QuantizeLinear", self._op("Div", values, peaks), step, zero)
+        return _Activations(codes, zero, step, peaks)
+
+    def _product(self, inputs: _Activations, name: str) -> str:
+        weights, scales = _quantized(self._weight(f"{name}.weight"))
+        operands = (inputs.codes, weights.T, inputs.step, scales.ravel(), inputs.zero)
+        return self._op("Mul", self._fused("MatMulIntegerToFloat", *operands), inputs.peaks)
+
+    def _linear(self, inputs: _Activations, name: str) -> str:
+        return self._op("Add", self._product(inputs, name), self._weight(f"{name}.bias"))
 
     def _add_and_norm(self, update: str, states: str, name: str) -> str:
         gain, shift = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
-        return self._fused(
-            "SkipLayerNormalization", update, states, gain, shift, epsilon=self._epsilon
-        )
+        total = self._op("Add", update, states)
+        return self._op("LayerNormalization", total, gain, shift, epsilon=self._epsilon)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
         return np.asarray(self._tensors.get_tensor(self._names[name]), np.float32)

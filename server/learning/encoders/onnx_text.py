@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -15,24 +16,27 @@ from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content
 from labelog.server.learning.encoders.bert_graph import GRAPH_VERSION, build_graph
 from labelog.server.learning.encoders.hub import WEIGHTS, ModelFiles, cached
-from labelog.server.learning.encoders.recipe import POOLINGS, Recipe, unknown_pooling
+from labelog.server.learning.encoders.recipe import POOLINGS, WINDOW, Recipe, unknown_pooling
 
 MAX_TOKENS = 512
 MAX_CHARACTERS = 10 * MAX_TOKENS
 _POOLED = "sentence_embedding"
 
+Window = tuple[int, ...]
+
 
 class OnnxEncoder:
-    """Encodes one text per call of the graph, and uses its threads for several calls at once.
+    """Never pads, and uses its threads for several calls of the graph at once.
 
-    An 8-bit graph scales its activations per call, so in a batch a text's vector would depend on
-    its neighbors. Single calls also waste nothing on padding.
+    A downloaded 8-bit graph scales its activations per call, so in a batch a text's vector would
+    depend on its neighbors. Only a graph of our own is given several texts at a time.
     """
 
     def __init__(
         self, files: ModelFiles, weights: str, recipe: Recipe, threads: int | None
     ) -> None:
         self._name, self._recipe = files.name, recipe
+        self._tokens_per_call = WINDOW if weights == WEIGHTS else 1
         self._threads = threads or os.cpu_count() or 1
         self._tokenizer = Tokenizer.from_file(str(files.fetch("tokenizer.json")))
         self._tokenizer.no_padding()
@@ -42,54 +46,68 @@ class OnnxEncoder:
         self._room = recipe.window - len(self._opening + self._closing) - self._prefix_length
         if self._room < 1:
             raise LabelogError(f"The prefix leaves {files.name} no room for a text; shorten it.")
+        leaves_out_prefix = self._prefix_length and not recipe.pools_prefix
+        self._skipped = len(self._opening) + self._prefix_length if leaves_out_prefix else 0
         self._session = _open_session(files, weights)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         outputs = [entry.name for entry in self._session.get_outputs()]
         self._output = _POOLED if recipe.pooling is None and _POOLED in outputs else outputs[0]
         if self._output == "logits" and "version" in files.spec:
             raise LabelogError(f"{files.name} gives scores, not vectors; choose another encoder.")
-        self._width = len(self._encode_text(""))
+        self._width = len(self._encode_windows(self._windows(""))[0])
         self.spec = files.pinned(self._width, "onnx")
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
-        texts = [content.text for content in contents]
+        """A long text is read in windows, which count by their length."""
+        texts = [self._windows(content.text) for content in contents]
+        calls = self._calls([window for windows in texts for window in windows])
         with ThreadPoolExecutor(self._threads) as workers:
             apply = workers.map if self._threads > 1 else map
-            rows = list(apply(self._encode_text, texts))
-        return np.array(rows, dtype=np.float32).reshape(len(texts), self._width)
+            results = chain.from_iterable(apply(self._encode_windows, calls))
+            pooled = dict(zip(chain.from_iterable(calls), results, strict=True))
+        vectors = np.empty((len(texts), self._width), np.float32)
+        for row, windows in enumerate(texts):
+            total = np.sum([len(window) * pooled[window] for window in windows], axis=0)
+            vectors[row] = total / max(float(np.linalg.norm(total)), 1e-12)
+        return vectors
 
-    def _encode_text(self, text: str) -> NDArray[np.float32]:
-        """A long text is read in windows, each after the prefix, which count by their length."""
+    def _windows(self, text: str) -> list[Window]:
         tokens = self._tokens(self._recipe.prefix + text[:MAX_CHARACTERS])
         lead, body = self._opening + tokens[: self._prefix_length], tokens[self._prefix_length :]
         starts = range(0, max(len(body), 1), self._room)[: MAX_TOKENS // self._recipe.window]
         # A graph needs at least one token.
-        windows = [(lead + body[at : at + self._room] + self._closing) or [0] for at in starts]
-        skipped = 0 if self._recipe.pools_prefix or not self._prefix_length else len(lead)
-        total = np.sum([len(ids) * self._encode_window(ids, skipped) for ids in windows], axis=0)
-        total = total[: self._recipe.width]
-        return np.asarray(total / max(float(np.linalg.norm(total)), 1e-12), dtype=np.float32)
+        return [(*lead, *body[at : at + self._room], *self._closing) or (0,) for at in starts]
 
     def _tokens(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()
         text = text.lower() if self._recipe.lowercase else text
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def _encode_window(self, tokens: list[int], skipped: int) -> NDArray[np.float32]:
-        ids = np.array([tokens], dtype=np.int64)
+    def _calls(self, windows: list[Window]) -> list[list[Window]]:
+        """Each distinct window once, with others of its length."""
+        calls: list[list[Window]] = []
+        for length, group in groupby(sorted(set(windows), key=len), key=len):
+            alike, size = list(group), max(self._tokens_per_call // length, 1)
+            calls += [alike[start : start + size] for start in range(0, len(alike), size)]
+        return calls
+
+    def _encode_windows(self, windows: list[Window]) -> list[NDArray[np.float32]]:
+        ids = np.array(windows, dtype=np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(len(tokens))[None] + self._recipe.first_position,
+            "position_ids": np.indices(ids.shape)[1] + self._recipe.first_position,
         }
         (output,) = self._session.run([self._output], {name: inputs[name] for name in self._inputs})
-        states = np.asarray(output[0], np.float32)
+        return [self._pool(states)[: self._recipe.width] for states in output.astype(np.float32)]
+
+    def _pool(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
         if states.ndim == 1:  # the graph pools by itself
             return states
         if self._recipe.pooling is None:
             raise unknown_pooling(self._name)
-        skipped = min(skipped, len(states) - 1)
+        skipped = min(self._skipped, len(states) - 1)
         pooled = [POOLINGS[mode](states[skipped:], skipped) for mode in self._recipe.pooling]
         return np.concatenate(pooled)
 
@@ -119,7 +137,11 @@ def _open_session(files: ModelFiles, weights: str) -> onnxruntime.InferenceSessi
             if file not in files.listing:
                 raise LabelogError(f"The encoder {files.name} lacks {file}; choose another.")
             files.fetch(file)
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # The fused form of layer normalization is ten times slower, and rounds differently.
+    disabled = ["SkipLayerNormFusion"] if "version" in files.spec or weights == WEIGHTS else []
+    return onnxruntime.InferenceSession(
+        graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=disabled
+    )
 
 
 def _external_data(path: Path) -> set[str]:

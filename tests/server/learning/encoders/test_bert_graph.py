@@ -53,7 +53,7 @@ def test_each_architecture_gives_the_vectors_of_sentence_transformers(
     assert (encode(name) * encode(f"torch:{name}")).sum(axis=1).min() > 0.999
 
 
-def test_a_graph_is_built_once_for_each_set_of_weights(tmp_path, own_cache):
+def test_a_graph_is_built_once_for_each_set_of_weights_and_ignores_its_batch(tmp_path, own_cache):
     def save(seed):
         random = np.random.default_rng(seed)
         linear = ["self.query", "self.key", "self.value", "output.dense"]
@@ -78,6 +78,9 @@ def test_a_graph_is_built_once_for_each_set_of_weights(tmp_path, own_cache):
     vectors, graphs = encode(name), built()
     assert np.array_equal(encode(name), vectors)
     assert built() == graphs
+    encoder = load_encoder(choose_encoder("text", name, []))
+    company = [Content(f"{number} 5 {number % 3}") for number in range(40)]
+    assert np.array_equal(encoder.encode(company)[7:8], encoder.encode(company[7:8]))
     save(1)
     assert not np.allclose(encode(name), vectors, atol=0.1)
     assert len(built()) == len(graphs) + 1
