@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from labelog.server.fitting.datasets import hints
 from labelog.server.fitting.stored_examples import contents
 from labelog.server.learning.encoders import (
     Content,
@@ -13,6 +14,7 @@ from labelog.server.learning.encoders import (
     Spec,
     changed_encoder,
     load_encoder,
+    phrases_to_encode,
 )
 from labelog.store.reader import Reader
 from labelog.store.state import State
@@ -53,3 +55,17 @@ def check_encoder(encoder: Encoder, spec: Spec, evidence: Evidence) -> Encoder:
     if made.shape != stored.shape or np.vdot(made, stored) < _LEAST_COSINE * np.vdot(made, made):
         raise changed_encoder(spec)
     return encoder
+
+
+def label_phrases(state: State) -> list[str]:
+    """What is encoded beside the items, for the labels of every question."""
+    phrases = (
+        phrase
+        for question in state.questions
+        if state.project.kind == "text"
+        for phrase in phrases_to_encode(
+            [label.name for label in question.labels.live],
+            hints(state, question, with_vectors=False),
+        )
+    )
+    return list(dict.fromkeys(phrases))

@@ -13,19 +13,26 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
-from labelog.server.fitting.datasets import answered_rows, hints
-from labelog.server.fitting.project_encoder import Evidence, check_encoder, stored_evidence
+from labelog.server.fitting.datasets import answered_rows
+from labelog.server.fitting.project_encoder import (
+    Evidence,
+    check_encoder,
+    label_phrases,
+    stored_evidence,
+)
 from labelog.server.fitting.stored_examples import contents
-from labelog.server.learning.encoders import Content, Encoder, Spec, load_encoder, phrases_to_encode
+from labelog.server.learning.encoders import Content, Encoder, Spec, load_encoder
 from labelog.server.learning.encoders.text import stand_in
 from labelog.server.learning.workers import ordered_map
 from labelog.server.trainer import messages
+from labelog.server.trainer.handover import RETRY_SECONDS, hand_over
 from labelog.store.reader import Reader
 from labelog.store.vectors import to_bytes
 
 _BATCH_SECONDS = 0.3
 _BATCH_SIZES = (4, 2000)
-_RETRY_SECONDS = 120
+_THREADS = max((os.cpu_count() or 1) - 1, 1)
+"""One core stays free for the cards."""
 
 
 class Encode:
@@ -54,7 +61,7 @@ class Encoding:
         self._draws = Draws(self._state)
         self._encoders: dict[int, Encode] = {}
         self._batch_size = 32
-        self._replacing = 0
+        self._path, self._handing_over = path, 0
         self.wake = threading.Event()
         self.working = False
 
@@ -79,7 +86,7 @@ class Encoding:
         self._send(messages.Doing(""))
 
     def _wait_for_another_try(self) -> None:
-        failed, deadline = self._state.features.seq, time.monotonic() + _RETRY_SECONDS
+        failed, deadline = self._state.features.seq, time.monotonic() + RETRY_SECONDS
         while self._state.features.seq == failed and time.monotonic() < deadline:
             self.wake.wait(deadline - time.monotonic())
             self.wake.clear()
@@ -93,21 +100,19 @@ class Encoding:
         features = self._state.features
         wanted = self._draws.distinct & ~features.encoded
         wanted[list(self._state.redacted)] = False
-        seq, spec = features.seq, features.spec
+        seq = features.seq
+        spec: Spec | None = features.spec
         if spec is None:
             return
         if not (self._cluster or features.encoded.any()) and (small := stand_in(spec)):
             self._send(messages.Switched(seq, small))
             self._await_the_log()
             return
-        has_work = wanted.any() or self._missing_phrases(set())
-        encode = self._load(seq, spec) if has_work else None
-        if "stands_in_for" in spec and self._replacing != seq:
-            self._replacing = seq
-            larger = (seq, spec["stands_in_for"])
-            threading.Thread(target=self._replace_stand_in, args=larger, daemon=True).start()
-        if encode is None:
+        if "stands_in_for" in spec and self._handing_over != seq:
+            self._start_handover(seq, spec["stands_in_for"])
+        if not (wanted.any() or self._missing_phrases(set())):
             return
+        encode = self._load(seq, spec)
         self.working = True
         jobs: deque[tuple[list[int], list[str]]] = deque()
         batches = self._batches(seq, wanted, jobs)
@@ -132,8 +137,7 @@ class Encoding:
 
     def _load(self, seq: int, spec: Spec) -> Encode:
         if seq not in self._encoders:
-            # One core stays free for the cards.
-            options = {"progress": self._downloading, "threads": max((os.cpu_count() or 1) - 1, 1)}
+            options = {"progress": self._downloading, "threads": _THREADS}
             encode = Encode(spec) if self._cluster else Encode(spec, **options)
             evidence = stored_evidence(self._reader, self._state)
             (pinned,) = ordered_map(encode.pin, [evidence], self._cluster)
@@ -146,18 +150,16 @@ class Encoding:
         if not self.working:
             self._send(messages.Doing("downloading the encoder", int(done), int(whole)))
 
-    def _replace_stand_in(self, seq: int, spec: Spec) -> None:
-        """Downloads beside the encoding, so that recommendations wait only for the stand-in."""
-        while self._state.features.seq == seq:
+    def _start_handover(self, seq: int, spec: Spec) -> None:
+        def load() -> Encoder:
             try:
-                self._send(messages.Switched(seq, load_encoder(spec, self._downloading).spec))
-                break
-            except LabelogError as error:
-                text = f"The model works on a smaller encoder for now. {error}"
-                self._send(messages.Problem("larger encoder", text))
-                self.wake.set()  # the other thread then says what it is doing
-                time.sleep(_RETRY_SECONDS)
-        self._send(messages.Problem("larger encoder", None))
+                return load_encoder(spec, self._downloading, _THREADS)
+            finally:
+                self.wake.set()  # which takes the download off the screen
+
+        self._handing_over = seq
+        arguments = (self._path, seq, load, self._send)
+        threading.Thread(target=hand_over, args=arguments, daemon=True).start()
 
     def _batches(
         self, seq: int, wanted: Any, jobs: deque[tuple[list[int], list[str]]]
@@ -182,15 +184,5 @@ class Encoding:
             self._follow()
 
     def _missing_phrases(self, sent: set[str]) -> list[str]:
-        state = self._state
-        phrases = (
-            phrase
-            for question in state.questions
-            if state.project.kind == "text"
-            for phrase in phrases_to_encode(
-                [label.name for label in question.labels.live],
-                hints(state, question, with_vectors=False),
-            )
-        )
-        known = sent | state.features.phrases.keys()
-        return [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]
+        known = sent | self._state.features.phrases.keys()
+        return [phrase for phrase in label_phrases(self._state) if phrase not in known]

@@ -86,12 +86,6 @@ class ModelFiles:
         self._folder = Path(path).parents[file.count("/")]
 
 
-def is_cached(name: str) -> bool:
-    """Whether any weights of this model are on the machine."""
-    folder = Path(name) if Path(name).is_absolute() else _snapshot(name)
-    return folder is not None and any(map(_holds_weights, _files_in(folder)))
-
-
 def cached(key: str, make: Callable[[], bytes]) -> Path | bytes:
     """A file beside the hub's cache, made on first use. Only its bytes, if it can't be kept."""
     with suppress(OSError):
@@ -130,15 +124,16 @@ def _look_up(name: str, trusts_cache: bool) -> tuple[str, list[str]]:
         if marker is None:
             raise LabelogError(f"{name} holds no encoder; name a sentence-transformers model.")
         folder = Path(hf_hub_download(name, marker, tqdm_class=_reporter(None))).parent
-    revision = folder.name
-    if not (trusts_cache and is_cached(name)):
+    revision, at_hand = folder.name, _files_in(folder)
+    has_weights = any(map(_holds_weights, at_hand))
+    if not (trusts_cache and has_weights):
         try:
             kept = cached(f"{name}@{revision} files", lambda: json.dumps(ask(revision)).encode())
             return revision, json.loads(kept if isinstance(kept, bytes) else kept.read_bytes())
         except Exception:
-            if not is_cached(name):  # else the machine is offline, and its cache may do
+            if not has_weights:  # else the machine is offline, and its cache may do
                 raise
-    return revision, _files_in(folder)
+    return revision, at_hand
 
 
 def _snapshot(name: str) -> Path | None:

@@ -23,7 +23,7 @@ from labelog.server.learning.encoders.recipe import (
 if TYPE_CHECKING:
     from labelog.server.learning.encoders.hub import ModelFiles
 
-# The defaults. Of several encoders the first is the smallest, and serves while the rest download.
+# The defaults. Of several encoders the first is the smallest, and serves until the rest are ready.
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -81,13 +81,9 @@ def _folder(name: str) -> str | None:
 
 
 def stand_in(spec: Spec) -> Spec | None:
-    """The first of several encoders, if the others have yet to be downloaded."""
-    from labelog.server.learning.encoders.hub import is_cached
-
-    first, *others = spec.get("views", [spec])
-    if "width" in spec or all(is_cached(view["name"]) for view in others):
-        return None
-    return {**first, "stands_in_for": spec}
+    """The first of several encoders, to serve until all have been loaded."""
+    is_waiting = "views" in spec and "width" not in spec
+    return {**spec["views"][0], "stands_in_for": spec} if is_waiting else None
 
 
 def load(spec: Spec, progress: Progress | None, threads: int | None) -> Encoder:

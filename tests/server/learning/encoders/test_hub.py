@@ -5,7 +5,6 @@ import pytest
 
 from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
-from labelog.server.learning.encoders.text import stand_in
 
 SPEC = choose_encoder("text", "some/model", [])
 
@@ -78,11 +77,3 @@ def test_weights_beside_the_graph_are_fetched_and_pinned(hub, bag_of_words):
     hub.publish(bag_of_words("large", **saving))
     assert "onnx/tables.bin" in load_encoder(SPEC).spec["files"]
     assert red_column(SPEC) == 1
-
-
-def test_the_first_encoder_stands_in_until_the_others_are_downloaded(hub, folder):
-    spec = choose_encoder("text", f"{folder}+some/model", [])
-    assert stand_in(spec) == spec["views"][0] | {"stands_in_for": spec}
-    assert stand_in(SPEC) is None
-    load_encoder(spec)
-    assert stand_in(spec) is None

@@ -30,7 +30,9 @@ def test_a_project_starts_on_its_first_encoder_and_is_pinned_to_all_once_they_ar
     assert view_widths(features(project).spec) == (4,)
     assert unpinned(features(project).spec) == chosen
     hub.open.set()
-    wait_for(lambda: "views" in (now := features(project)).spec and now.encoded.all())
+    wait_for(lambda: "views" in features(project).spec)
+    assert features(project).encoded.all()
+    assert features(project).phrases
     assert features(project).spec["views"][1]["revision"] == hub.main
     assert unpinned(features(project).spec) == chosen
 
