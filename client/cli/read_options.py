@@ -31,12 +31,22 @@ def _decimal(_context: Any, _parameter: Any, value: str | None) -> str | None:
     return {"point": ".", "comma": ","}.get(value or "")
 
 
-def _column(flag: str, help: str) -> Callable[[Any], Any]:
-    return click.option(flag, metavar="NAME", help=help)
+def _names(_context: Any, _parameter: Any, value: str | None) -> tuple[str, ...]:
+    return tuple(name.strip() for name in value.split(",")) if value else ()
+
+
+def _column(flag: str, help: str, *name: str, **settings: Any) -> Callable[[Any], Any]:
+    return click.option(flag, *name, metavar="NAME", help=help, **settings)
 
 
 _OPTIONS = [
-    _column("--text-column", "The column to label, by name or number."),
+    _column(
+        "--text-column",
+        "The column to label, by name, number or JSON path; repeat it for several.",
+        multiple=True,
+        callback=lambda _context, _parameter, names: names[0] if len(names) == 1 else names or None,
+    ),
+    _column("--show-column", "A column to show on the card.", "show_columns", multiple=True),
     _column("--id-column", "The column of ids.  [default: id]"),
     click.option(
         "--label-column",
@@ -45,6 +55,10 @@ _OPTIONS = [
         multiple=True,
         help="A column of answers; repeat it for several questions.  [default: label]",
     ),
+    click.option(
+        "--one-hot", metavar="A,B,C", callback=_names, help="Columns of 0 and 1 that are labels."
+    ),
+    click.option("--unlabeled", metavar="VALUE", help="A label that means not answered."),
     _column("--annotator-column", "The column that says who answered."),
     _column("--dialogue-column", "The column that groups turns into dialogues."),
     click.option(

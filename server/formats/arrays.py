@@ -49,7 +49,7 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
 
 def _load(source: Input) -> Arrays:
     try:
-        source.check_unpacked_size()
+        source.check_unpacked_size(limits.UNPACKED_WHOLE_BYTES)
         with np.lib.npyio.NpzFile(source.file, allow_pickle=False) as file:
             return {name: np.asarray(file[name]) for name in file.files}
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:

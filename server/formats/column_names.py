@@ -21,8 +21,15 @@ TEXT = _keys(
     "text texto texte testo tekst teksti metin текст 文本 テキスト 本文 텍스트 نص "
     "sentence utterance message content body review comment tweet document query question "
     "frase oración mensaje contenido comentario phrase contenu commentaire satz nachricht inhalt "
-    "kommentar messaggio mensagem bericht сообщение 内容"
+    "kommentar messaggio mensagem bericht сообщение 内容 messages conversations"
 )
+TITLE = _keys(
+    "title subject headline summary título titre titel titolo asunto objet betreff заголовок 标题"
+)
+ABSTRACT = _keys("abstract abstract_note resumen résumé resumo zusammenfassung аннотация 摘要")
+BODY = (*ABSTRACT, *_keys("text body description selftext descripción beschreibung"), *TEXT)
+DOI = _keys("doi doi_link")
+YEAR = _keys("year publication_year pub_year publication_date date")
 LABEL = _keys(
     "label labels etiqueta etiquetas étiquette étiquettes etikett etichetta etiket etykieta "
     "rótulo libellé метка 标签 ラベル 레이블"
@@ -31,17 +38,13 @@ ID = _keys("id identifier identificador identifiant kennung")
 ITEM = _keys("item_id item task_id task")
 ANNOTATOR = _keys("annotator annotator_id anotador annotateur worker worker_id rater")
 DIALOGUE = _keys("dialogue dialog dialogue_id dialog_id conversation_id diálogo")
-LIKELY_LABEL = _keys(
+TIME = _keys("created_at timestamp created sent_at datetime time date")
+INCLUDED = _keys("included label_included final_included included_final asreview_label")
+LIKELY_LABEL = INCLUDED + _keys(
     "category class intent target sentiment topic tag tags categoría catégorie kategorie clase "
-    "classe klasse"
+    "classe klasse annotation decision consensus"
 )
-TITLE = _keys(
-    "title article_title document_title primary_title subject headline summary título titre "
-    "titel titolo asunto objet betreff заголовок 标题 TI T1"
-)
-ABSTRACT = _keys("abstract abstract_note notes_abstract resumen résumé resumo 摘要 AB N2")
-DOI = _keys("doi doi_link DI DO")
-YEAR = _keys("year publication_year pub_year PY Y1 DP publication_date date")
+KNOWN = frozenset((*TEXT, *TITLE, *ABSTRACT, *LABEL, *ID))
 
 
 def find(columns: Iterable[str], keys: Iterable[str]) -> str | None:
@@ -50,15 +53,12 @@ def find(columns: Iterable[str], keys: Iterable[str]) -> str | None:
     return next((by_key[wanted] for wanted in keys if wanted in by_key), None)
 
 
-@lru_cache(maxsize=64)
-def is_of_papers(columns: tuple[str, ...]) -> bool:
-    return bool(find(columns, (*ABSTRACT[:-2], *DOI[:-2])) or {"TI", "AB"} <= {*columns})
-
-
-def suggests_text(name: str) -> bool:
-    """For headers such as "Customer message" and "review_body"."""
-    words = re.split(r"[ _]", name)
-    return len(words) <= 2 and words[-1].isalpha() and key(words[-1]) in TEXT
+def find_ending(columns: Iterable[str], keys: tuple[str, ...]) -> str | None:
+    """Also by the last of two words, as in "Article Title", `review_body` and `inputs.text`."""
+    words = {name: re.split("[ _]", name.rpartition(".")[2]) for name in columns}
+    short = [name for name in words if len(words[name]) <= 2]
+    by_key = {key(words[name][-1]): name for name in reversed(short)}
+    return find(words, keys) or next((by_key[each] for each in keys if each in by_key), None)
 
 
 def source_column(question: str) -> str:

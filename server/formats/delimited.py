@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats.grid import Grid, names_a_column, to_sheet
+from labelog.server.formats.grid import Grid, known_names, to_sheet
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, as_text, flat_rows
 from labelog.server.formats.sheets import Rows, Sheet
@@ -35,6 +35,8 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     if delimiter in ("\t", _ONE_COLUMN) and not _parses(source, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
     grid = islice(_grid(source, dialect), 1 if hint else 0, None)
+    if delimiter == _ONE_COLUMN and sample and sample[0].count(",") + sample[0].count("\t") > 1:
+        layout.guess("Each line was read as one cell; if it has columns, name their --delimiter.")
     sheet = to_sheet(grid, options, layout, "line")
     sheet.decimal = "," if delimiter == ";" else None
     if "label_source" in (sheet.columns or ()):
@@ -42,24 +44,39 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     return sheet
 
 
+def is_table(sample: list[str], options: ReadOptions) -> bool:
+    """For a file that might as well be plain lines."""
+    rows = _first_rows(sample, delimiter := _delimiter(sample, options))
+    is_short = all(len(cell.split()) <= 3 for row in rows[:1] for cell in row)
+    known = [known_names(row, options) for row in rows[:20]] or [0]
+    is_headed = max(known) > 1 or (known[0] and is_short)
+    if delimiter == _ONE_COLUMN or is_headed:
+        return delimiter != _ONE_COLUMN
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    return count >= 0.9 * len(rows) and min(width, count) > (1 if delimiter == "\t" else 2)
+
+
+def _first_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+    return [row for row in islice(csv.reader(sample, delimiter=delimiter), 100) if row]
+
+
 def _delimiter(sample: list[str], options: ReadOptions) -> str:
     """The one that gives a known header, or else rows of one width."""
 
-    def fit(delimiter: str) -> tuple[bool, float]:
-        rows = [row for row in islice(csv.reader(sample, delimiter=delimiter), 100) if row]
-        if not rows:
-            return False, 0
+    def fit(delimiter: str) -> tuple[int, float]:
+        if not (rows := _first_rows(sample, delimiter)):
+            return 0, 0
         width, count = Counter(map(len, rows)).most_common(1)[0]
-        header = next((row for row in rows[:20] if names_a_column(row, options)), [])
+        known = max(known_names(row, options) * (len(row) > 1) for row in rows[:20])
         # Commas with a space after them are those of sentences, unless every row has several.
         is_prose = _is_spaced(sample, delimiter) and (width < 3 or count < len(rows))
-        return len(header) > 1, count / len(rows) if width > 1 and not is_prose else 0
+        return known, count / len(rows) if width > 1 and not is_prose else 0
 
-    if sample and names_a_column([sample[0]], options) and not set(sample[0]) & set(_DELIMITERS):
-        return _ONE_COLUMN
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
     best = max(fits, key=fits.__getitem__)
     known, share = fits[best]
+    if known < 2 and known_names(sample[:1], options) and not set(sample[0]) & set(_DELIMITERS):
+        return _ONE_COLUMN
     return best if known or share >= 0.6 else _ONE_COLUMN
 
 
@@ -79,21 +96,24 @@ def _parses(source: Input, dialect: dict[str, Any]) -> bool:
 
 
 def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
-    line, size = 1, 0
+    line, size, marks = 1, 0, 0
 
     def lines() -> Iterator[str]:
-        nonlocal size
+        nonlocal size, marks
         for text in source.lines():
             size += len(text)
-            if size > limits.ROW_CHARACTERS:  # Quoted line breaks can keep one row going.
-                raise csv.Error("field limit")
+            # Quoted line breaks can keep one row going, and each cell takes 80 bytes of memory.
+            if size > limits.TEXT_CHARACTERS:
+                marks += text.count(dialect["delimiter"])
+                if size > limits.ROW_CHARACTERS or marks > size / 4:
+                    raise csv.Error("field limit")
             yield text
 
     reader = csv.reader(lines(), **dialect)
     try:
         for cells in reader:
             yield line, cells
-            line, size = reader.line_num + 1, 0
+            line, size, marks = reader.line_num + 1, 0, 0
     except csv.Error as error:
         cause = (
             f"over {limits.TEXT_CHARACTERS:,} characters; shorten it, or close its quote"

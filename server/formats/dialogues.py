@@ -3,8 +3,13 @@
 import re
 from collections import OrderedDict
 from collections.abc import Iterator
+from datetime import datetime
 
-from labelog.server.protocol.records import Record
+from labelog.server.formats import column_names
+from labelog.server.formats.columns import Columns
+from labelog.server.formats.roles import Roles
+from labelog.server.formats.sheets import Cells, Rows, string
+from labelog.server.protocol.records import Layout, Record
 
 CONTEXT_TURNS = 3
 CONTEXT_CHARACTERS = 500
@@ -14,6 +19,33 @@ _SENTENCE_END = re.compile(r"""[.!?…؟।]["'”’»)\]]*\s+|[。！？][」�
 _ABBREVIATION = re.compile(
     r"\b(mrs?|ms|dra?|prof|st|sra?|srta|uds?|mme|vs|e\.g|i\.e|[b-hj-z]|[ap] ?\. ?m) ?\.\s+$", re.I
 )
+
+
+def in_order(rows: Rows, roles: Roles, columns: Columns, layout: Layout) -> Rows:
+    """Feeds list the newest first. Without ids a row is known by its place, and can't move."""
+    column, dialogue = column_names.find(columns.all, column_names.TIME) or "", roles.dialogue or ""
+    firsts: dict[str, int] = {}
+
+    def place(cells: Cells) -> tuple[int, float]:
+        name, time = string(cells.get(dialogue)), _seconds(string(cells.get(column)))
+        return firsts.setdefault(name, len(firsts)), time
+
+    places = [place(cells) for cells in columns.sample if string(cells.get(dialogue))]
+    if sorted(places) == sorted(places, key=lambda each: each[0]):
+        return rows
+    if roles.id:
+        layout.guess(f"Each dialogue's turns were put in the order of {column!r}.")
+        return iter(sorted(rows, key=lambda row: place(row[1])))
+    layout.guess(f"The rows are not in the order of {column!r}; sort them to have dialogues.")
+    roles.dialogue = None
+    return rows
+
+
+def _seconds(time: str) -> float:
+    try:
+        return float(time) if time.isdecimal() else datetime.fromisoformat(time).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0
 
 
 def with_context(records: Iterator[Record]) -> Iterator[Record]:

@@ -4,11 +4,11 @@ import re
 import zipfile
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from labelog.errors import LabelogError
 from labelog.server.formats import column_names
-from labelog.server.formats.grid import names_a_column, to_sheet
+from labelog.server.formats.grid import Grid, known_names, to_sheet
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, as_text, flat_rows
 from labelog.server.formats.sheets import Sheet, plain, string
@@ -22,18 +22,32 @@ _ROW_NUMBER = re.compile(rb"""\sr=["'](\d{1,9})["']""")
 
 def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     try:
-        source.check_unpacked_size()
+        source.check_unpacked_size(limits.UNPACKED_WHOLE_BYTES)
         _check_area(source)
         book = CalamineWorkbook.from_filelike(source.file)
         name = _sheet_name(book, options, layout)
-        cells = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise LabelogError(
             f"{source.name} is not a workbook that can be read ({error}); save it again as .xlsx."
         ) from None
-    rows = cells.iter_rows() if cells.height else ()
-    grid = ((number, [_typed(cell) for cell in row]) for number, row in enumerate(rows, 1))
-    return to_sheet(grid, options, layout, "row")
+    return to_sheet(_grid(sheet), options, layout, "row")
+
+
+def _grid(sheet: CalamineSheet) -> Grid:
+    """A cell that is merged down over several rows holds for each."""
+    merged, above = sorted(sheet.merged_cell_ranges or (), reverse=True), []
+    last_rows: dict[int, int] = {}
+    for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+        cells = [_typed(cell) for cell in row]
+        for place, last in last_rows.items():
+            if number <= last and 0 <= place < len(above) and any(cells):
+                cells[place] = above[place]
+        while merged and merged[-1][0][0] <= number:
+            (_, column), (last, _) = merged.pop()
+            last_rows[column - (sheet.start or (0, 0))[1]] = last
+        above = cells if any(cells) else above
+        yield number + 1, cells
 
 
 def _check_area(source: Input) -> None:
@@ -73,7 +87,7 @@ def _sheet_name(book: CalamineWorkbook, options: ReadOptions, layout: Layout) ->
     headed = [
         name
         for name in filled
-        if any(names_a_column([_typed(cell) for cell in row], options) for row in tops[name])
+        if any(known_names([_typed(cell) for cell in row], options) for row in tops[name])
     ]
     name = (headed or filled)[0]
     if len(filled) > 1:

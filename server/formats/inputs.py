@@ -21,8 +21,6 @@ from labelog.store import limits
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 _BLOCK = 128 * 1024
-# What spreadsheets and editors save. Among all code pages, a short Western text is often misread.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 @dataclass
@@ -67,21 +65,19 @@ class Input:
         if size > limit:
             raise _too_large(self.name, limit, "save it as CSV")
 
-    def check_unpacked_size(self) -> None:
-        """For zip files that their reader loads whole."""
+    def check_unpacked_size(self, limit: int) -> None:
         if zipfile.is_zipfile(self.file):
             with zipfile.ZipFile(self.file) as archive:
                 size = sum(part.file_size for part in archive.infolist())
-            self.check_size(size, limits.UNPACKED_WHOLE_BYTES)
+            self.check_size(size, limit)
         self.file.seek(0)
 
     def _detect_encoding(self) -> str:
-        if not self.telling_block:
-            return "utf-8"
         import chardet
 
-        encoding = chardet.detect(self.telling_block, include_encodings=_ENCODINGS)["encoding"]
-        if encoding is None:
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(self.telling_block, encoding_era=era, prefer_superset=True)
+        if (encoding := found["encoding"]) is None:
             raise LabelogError(
                 f"{self.name} does not look like text; name its --format, or its --encoding."
             )
@@ -102,6 +98,22 @@ def open_input(path: str | Path, encoding: str | None, stack: ExitStack) -> Inpu
         stack.push(file)
     if piped or not file.seekable():
         file = _spool(file, name, stack)
+    return _opened(file, name, encoding, stack)
+
+
+def members(source: Input, stack: ExitStack) -> Iterator[Input]:
+    """The files in a zip file, without the hidden ones."""
+    try:
+        source.check_unpacked_size(limits.UNPACKED_BYTES)
+        archive = zipfile.ZipFile(source.file)
+        for name in archive.namelist():
+            if not name.endswith("/") and not name.rpartition("/")[2].startswith("."):
+                yield _opened(_spool(archive.open(name), name, stack), name, source.encoding, stack)
+    except (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        raise LabelogError(f"{source.name} is a damaged or locked zip file; unpack it.") from None
+
+
+def _opened(file: IO[bytes], name: str, encoding: str | None, stack: ExitStack) -> Input:
     if file.read(2) == b"\x1f\x8b":
         file.seek(0)
         try:

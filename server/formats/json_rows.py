@@ -4,28 +4,41 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from types import ModuleType
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats import column_names, peers
+from labelog.server.formats import column_names, load
 from labelog.server.formats.inputs import Input
-from labelog.server.formats.outputs import Export, flat_rows, to_json
-from labelog.server.formats.sheets import Rows, Sheet, peek, plain, too_deep
+from labelog.server.formats.outputs import Export, Numeral, flat_rows, to_json
+from labelog.server.formats.sheets import Cells, Rows, Sheet, is_dense, peek, plain, too_deep
 from labelog.server.protocol.records import Layout, ReadOptions
 from labelog.store import limits
 
 # Byte-order marks are left where files were joined, and fences where JSON came from Markdown.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|```[a-z]*)*+")
+_STEP = 128 * 1024
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
 def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
     sample, rows = peek(_rows(source))
-    if options.format in (None, "json", "jsonl") and sample:
-        layout.format = peers.recognize([cells for _, cells in sample]) or layout.format
-    if layout.format in peers.FORMATS:
-        rows = peers.read(rows, options, layout)
+    for format in ("label-studio", "prodigy"):
+        tool = load(format.replace("-", "_"))
+        is_open = layout.format in ("json", "jsonl") and sample
+        if layout.format == format or (is_open and tool.recognize([x for _, x in sample])):
+            layout.format = format
+            return Sheet(_converted(tool, rows, options, layout), typed=True)
     return Sheet(rows, typed=True)
+
+
+def _converted(tool: ModuleType, rows: Rows, options: ReadOptions, layout: Layout) -> Rows:
+    try:
+        yield from tool.convert(rows, options, layout)
+    except (AttributeError, KeyError, TypeError):
+        raise LabelogError(
+            f"{layout.name} is not in the shape of a {layout.format} export; export it again."
+        ) from None
 
 
 def _rows(source: Input) -> Rows:
@@ -52,7 +65,7 @@ def _unwrapped(document: Any) -> list[Any] | None:
     parts = list(document.values())
     for part in parts:
         if isinstance(part, list) and part and all(isinstance(row, dict) for row in part):
-            return part
+            return None if "role" in part[0] else part  # One chat is one item.
     if all(isinstance(part, list) for part in parts):
         columns = ["text"] if len(parts) == 1 else document
         return [dict(zip(columns, row, strict=True)) for row in zip_longest(*parts)]
@@ -66,7 +79,7 @@ def _unwrapped(document: Any) -> list[Any] | None:
 def _values(source: Input) -> Iterator[tuple[int, Any]]:
     """The elements of an array, or values that follow one another, each with its first line."""
     read = source.text().read
-    buffer = read(limits.MEGABYTE)
+    buffer = read(_STEP)
     at, counted, line = _skip(buffer, 0), 0, 1
     if in_array := buffer.startswith("[", at):
         at += 1
@@ -83,7 +96,11 @@ def _values(source: Input) -> Iterator[tuple[int, Any]]:
             raise too_deep() from None
         except ValueError as error:
             rest = buffer[at:]
-            if len(rest) <= limits.ROW_CHARACTERS and (more := read(limits.MEGABYTE)):
+            if is_dense(rest):
+                raise LabelogError(
+                    f"{source.name}, line {line}, starts a value that is mostly brackets; drop it."
+                ) from None
+            if len(rest) <= limits.ROW_CHARACTERS and (more := read(max(_STEP, len(rest) // 4))):
                 buffer, at, counted = rest + more, 0, 0
                 continue
             if rest or in_array:
@@ -109,16 +126,22 @@ def _malformed(name: str, line: int, error: ValueError, size: int) -> LabelogErr
 
 def write(export: Export) -> None:
     _, rows = flat_rows(export, lists=True)
+    lines = map(_as_spelled if export.heading.kind == "table" else to_json, rows)
     if export.written.format == "json":
-        write_array(export, rows)
+        write_array(export, lines)
         return
     with export.text() as file:
-        file.writelines(to_json(row) + "\n" for row in rows)
+        file.writelines(line + "\n" for line in lines)
 
 
-def write_array(export: Export, values: Iterable[Any]) -> None:
+def _as_spelled(row: Cells) -> str:
+    cells = (x if isinstance(x, Numeral) else to_json(x) for x in row.values())
+    return "{" + ", ".join(map("{}: {}".format, map(to_json, row), cells)) + "}"
+
+
+def write_array(export: Export, values: Iterable[str]) -> None:
     with export.text() as file:
         file.write("[")
         for index, value in enumerate(values):
-            file.write((",\n" if index else "\n") + to_json(value))
+            file.write((",\n" if index else "\n") + value)
         file.write("\n]\n")

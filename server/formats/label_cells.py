@@ -1,4 +1,4 @@
-"""The answers that a source already holds, as votes."""
+"""The labels in a row's cells, however the source spells them."""
 
 import re
 import unicodedata
@@ -6,133 +6,129 @@ from collections import defaultdict
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.formats import column_names
-from labelog.server.formats.cells import as_list, split_labels
+from labelog.server.formats import papers
+from labelog.server.formats.cells import split_labels
+from labelog.server.formats.column_names import INCLUDED, find, listed
+from labelog.server.formats.columns import Columns
 from labelog.server.formats.roles import Roles
 from labelog.server.formats.sheets import Cells, clean, string
-from labelog.server.protocol.records import Layout, ReadOptions, Vote
+from labelog.server.protocol.records import Layout, ReadOptions
 from labelog.store import limits
 
 Labels = tuple[str, ...]
 
-_REMEMBERED = 20_000
+_FLAGS = dict.fromkeys(("1", "1.0", "1.", "true", "yes", "y", "x"), True)
+_FLAGS |= dict.fromkeys(("0", "0.0", "0.", "false", "no", "n", ""), False)
 
 
-class Answers:
-    def __init__(self, roles: Roles, options: ReadOptions, layout: Layout, typed: bool) -> None:
+class LabelCells:
+    def __init__(
+        self, roles: Roles, options: ReadOptions, layout: Layout, columns: Columns, typed: bool
+    ) -> None:
         self.roles, self.options, self.layout = roles, options, layout
         self.separator = "" if typed and roles.sources else options.label_separator
-        self.asked: list[tuple[str, str, str | None]] = []
         self.spellings: dict[str, dict[str, str]] = {}
-        self.columns = [column for column in (roles.annotator, roles.votes) if column]
-        self.known: dict[str, tuple[Vote, ...]] = {}
-        self.blank: set[str] = set()
-        for question, column in list(roles.questions.items()):
-            self.ask(question, column)
-        for question in options.multi_label:
-            self._takes_several(
-                column_names.find(layout.questions, [column_names.key(question)]) or question
-            )
+        self.places: dict[str, Labels] = {}
+        """For each question whose cells are one-hot lists, the names of their places."""
+        self.of_papers = bool(papers.paper_columns(tuple(columns.all)))
+        for question, names in roles.questions.items():
+            if not roles.sources and len(names) == 1:
+                self._settle(question, [row.get(names[0]) for row in columns.sample])
 
-    def ask(self, question: str, column: str) -> None:
-        self.roles.questions[question] = column
-        self.asked.append((question, column, self.roles.sources.get(question)))
-        self.columns += filter(None, self.asked[-1][1:])
-        self._has_question(question)
+    def _settle(self, question: str, cells: list[Any]) -> None:
+        """How a column spells its labels, by its first cells."""
+        lists = [_flags(cell) for cell in cells if cell not in (None, "", [])]
+        if len(widths := set(map(len, lists))) == 1 and (width := widths.pop()) > 1:
+            if any(flags != [False, True] for flags in lists):  # Those may be the labels 0 and 1.
+                self._name_places(question, width)
+            return
+        parts = (part for cell in cells for part in split_labels(cell, self.separator))
+        labels = [part.strip() for part in parts if isinstance(part, str) and part.strip()]
+        if len(labels) >= 10 and len({x for x in labels if len(x.split()) > 3}) > 0.8 * len(labels):
+            raise self._free_text(question, "nearly every row has another sentence")
+        if self.separator != "|" or any(type(x) is list or "|" in string(x) for x in cells):
+            return
+        for mark in "#;,":
+            joined = [{x.strip() for x in label.split(mark)} for label in labels if mark in label]
+            if any(parts <= set(labels) for parts in joined):
+                self.separator = mark
+                self.layout.guess(
+                    f"Labels were split at {mark}; --label-separator '' keeps them whole."
+                )
+                return
+            if any("" not in parts for parts in joined):
+                self.layout.note(
+                    f"If {mark} joins several labels, pass --label-separator '{mark}'."
+                )
 
-    def check_sample(self, sample: list[Cells]) -> None:
-        """Refuses a label column that is really free text, before anything is imported."""
-        for question, column in self.roles.questions.items():
-            cells = [split_labels(row.get(column), self.separator) for row in sample]
-            labels = [label for cell in cells for label in cell if label.strip()]
-            sentences = {label for label in labels if len(label.split()) > 3}
-            if len(labels) >= 10 and len(sentences) > 0.8 * len(labels):
-                raise self._free_text(question, "nearly every row has another sentence")
-        for row in sample:
-            self.votes(row)
+    def _name_places(self, question: str, width: int) -> None:
+        names = self.options.label_names
+        if all(map(str.isdecimal, names)):
+            names = tuple(map(str, range(width)))
+        if len(names) < width:
+            raise LabelogError(f"{question!r} has lists of {width} places; name each in --labels.")
+        self.places[question] = names[:width]
+        self.layout.guess(
+            f"The lists of 0 and 1 were read as the labels {listed(names[:width], 6)}, "
+            "in that order; --labels names them."
+        )
 
-    def votes(self, cells: Cells) -> tuple[Vote, ...]:
-        """Most rows repeat the answers of an earlier one, so each is worked out once."""
-        only = cells.get(self.columns[0]) if len(self.columns) == 1 else None
-        key = f"={only}" if type(only) is str else repr([*map(cells.get, self.columns)])
-        if (votes := self.known.get(key)) is None:
-            votes = self._votes(cells)
-            if len(self.known) < _REMEMBERED and len(key) < 500:
-                self.known[key] = votes
-        return votes
-
-    def _votes(self, cells: Cells) -> tuple[Vote, ...]:
-        roles = self.roles
-        listed = self._listed(cells.get(roles.votes)) if roles.votes else ()
-        person = string(cells.get(roles.annotator)).strip() or None if roles.annotator else None
-        voted = [vote.question for vote in listed if vote.labels is not None] if listed else ()
-        votes = []
-        for question, column, source_column in self.asked:
-            source = string(cells.get(source_column)).strip().lower() if source_column else ""
-            if source == "model":
-                self.layout.note("Labels marked as the model's are predictions, and were left out.")
-            elif question not in voted:
-                cell = cells.get(column)
-                labels = self._labels(question, cell)
-                # Other tools write [] for an item that nobody has seen; only ours adds a source.
-                if labels or self.options.empty_is_none or (source and cell in ([], "[]")):
-                    votes.append(self._vote(question, labels, person))
-                elif not source_column:
-                    self.blank.add(question)
-        return (*listed, *votes)
+    def of_row(self, question: str, cells: Cells) -> Any:
+        """What the question's columns say, as one cell."""
+        names, blank = self.roles.questions[question], self.options.unlabeled
+        found = [cells.get(name) for name in names]
+        if blank is None and find(names, INCLUDED) and _is(found[0], "-1"):
+            self.layout.guess("-1 was read as not screened; --unlabeled '' keeps it as a label.")
+            return None
+        found = [None if blank and _is(cell, blank) else cell for cell in found]
+        if not any(string(cell).strip() for cell in found):
+            return None
+        if places := self.places.get(question):
+            if len(flags := _flags(found[0])) != len(places) and found[0] != []:
+                raise LabelogError(f"{question!r} is no list of {len(places)} flags; mend it.")
+            return dict(zip(places, flags, strict=False))
+        if self.options.one_hot and question == "label" and not self.roles.sources:
+            flagged = [_FLAGS.get(string(cell).strip().lower()) for cell in found]
+            if None in flagged:
+                raise LabelogError(
+                    f"{names[flagged.index(None)]!r} holds neither 0 nor 1; take it out of "
+                    "--one-hot, or name that value with --unlabeled."
+                )
+            return dict(zip(names, flagged, strict=True))
+        if len(found) > 1:
+            return [label for cell in found for label in split_labels(cell, self.separator)]
+        return found[0]
 
     def finish(self) -> None:
-        for spellings in self.spellings.values():
+        for question, spellings in self.spellings.items():
             alike = defaultdict[str, list[str]](list)
             for label in spellings.values():
                 alike[re.sub(r"(?<=\w)[-\s_.]", "", label.casefold())].append(label)
             for labels in [labels for labels in alike.values() if len(labels) > 1][:3]:
-                self.layout.note(
-                    f"The labels {column_names.listed(labels)} look alike; you can merge them."
-                )
-        if self.blank.intersection(self.layout.multi_label):
-            self.layout.note(
-                "Empty label cells count as not answered; pass --empty-is-none if they mean "
-                "that no label applies."
-            )
+                self.layout.note(f"The labels {listed(labels)} look alike; you can merge them.")
+            numbers = {label.removesuffix(".0") for label in spellings}
+            if (
+                numbers == {"-1", "0", "1"}
+                and self.options.unlabeled is None
+                and not self.roles.sources
+            ):
+                doubt = f"If -1 in {question!r} means not answered, pass --unlabeled -1"
+                if self.of_papers:
+                    raise LabelogError(f"{doubt}; if it is a label, pass --unlabeled ''.")
+                self.layout.guess(f"{doubt}.")
 
-    def _listed(self, cell: Any) -> list[Vote]:
-        votes = []
-        for entry in as_list(cell) or ():
-            if not isinstance(entry, dict) or "labels" not in entry:
-                raise LabelogError("A vote lacks its labels; rename the column `votes`.")
-            question = string(entry.get("question")) or "label"
-            labels = entry["labels"]
-            labels = None if labels is None else self._labels(question, labels)
-            self._has_question(question)
-            votes.append(self._vote(question, labels, string(entry.get("annotator")) or None))
-        return votes
+    def labels(self, question: str, cell: Any) -> Labels:
+        return tuple(dict.fromkeys(self._spelled(question, x) for x in self.split(question, cell)))
 
-    def _vote(self, question: str, labels: Labels | None, person: str | None) -> Vote:
-        if labels is not None and len(labels) != 1:
-            self._takes_several(question)
-        return Vote(question, labels, person)
-
-    def _has_question(self, question: str) -> None:
-        if question not in self.layout.questions:
-            self.layout.questions += (question,)
-
-    def _takes_several(self, question: str) -> None:
-        if question not in self.layout.multi_label:
-            self.layout.multi_label += (question,)
-
-    def _labels(self, question: str, cell: Any) -> Labels:
-        if isinstance(cell, dict):
-            cell = cell.get("choices", cell)  # Label Studio's short JSON.
-        if isinstance(cell, dict) or (type(cell) is list and {list, dict} & set(map(type, cell))):
+    def split(self, question: str, cell: Any) -> Labels:
+        is_whole = isinstance(cell, str) and not self.separator
+        parts = [cell] if is_whole else split_labels(cell, self.separator)
+        if not all(isinstance(part, str) for part in parts):
             raise LabelogError(
                 f"{question!r} holds spans or objects, and labelog takes labels for whole items; "
                 "name another --label-column."
             )
-        is_whole = isinstance(cell, str) and not self.separator
-        parts = [cell] if is_whole else split_labels(cell, self.separator)
-        spelled = (self._spelled(question, clean(part).strip()) for part in parts if part.strip())
-        return tuple(dict.fromkeys(spelled))
+        return tuple(clean(part).strip() for part in parts if part.strip())
 
     def _spelled(self, question: str, label: str) -> str:
         """Labels that differ only in case are one, spelled as it first came."""
@@ -147,8 +143,20 @@ class Answers:
         return first
 
     def _free_text(self, question: str, sign: str) -> LabelogError:
-        column = self.roles.questions.get(question, question)
+        column = self.roles.questions.get(question, [question])[0]
         return LabelogError(
             f"The column {column!r} looks like free text and not like labels ({sign}); "
             "name another --label-column, or rename this one."
         )
+
+
+def _flags(cell: Any) -> list[bool]:
+    """Those of a one-hot list, as JSON, Python or NumPy write it. None of any other cell."""
+    if not (text := string(cell).lower()).startswith("["):
+        return []
+    found = [_FLAGS.get(x) for x in re.split(r"[,\s]+", text.strip("[] "))]
+    return [] if None in found or text == "[]" else [bool(flag) for flag in found]
+
+
+def _is(cell: Any, value: str) -> bool:
+    return string(cell).strip() in (value, f"{value}.0")

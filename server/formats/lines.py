@@ -1,32 +1,34 @@
 """A text on each line: plain, or with fastText's `__label__` words."""
 
+import csv
 import re
 
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, single_question
-from labelog.server.formats.sheets import Rows, Sheet
+from labelog.server.formats.sheets import Cells, Sheet
 from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.store import limits
 
 PREFIX = "__label__"
 _LABEL = re.compile(rf"(?:^|(?<=\s)){PREFIX}(\S+)\s*")
 
 
 def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
-    rows: Rows = (
-        (number, {"text": line.strip()})
-        for number, line in enumerate(source.lines(), 1)
-        if not line.isspace()
-    )
+    lines = source.lines()
+    # doccano writes its lines as a CSV of one column.
+    if layout.format == "fasttext" and re.search(f'(?m)^"{PREFIX}', source.text().read(2**20)):
+        csv.field_size_limit(limits.TEXT_CHARACTERS)
+        lines = map("".join, csv.reader(lines, delimiter="\x1f"))
+    texts = ((number, text) for number, line in enumerate(lines, 1) if (text := line.strip()))
     if layout.format == "lines":
-        return Sheet(rows, ["text"])
-    labeled: Rows = (
-        (
-            number,
-            {"text": _LABEL.sub("", row["text"]).strip(), "label": _LABEL.findall(row["text"])},
-        )
-        for number, row in rows
-    )
-    return Sheet(labeled, ["text", "label"], typed=True)
+        return Sheet(((number, {"text": text}) for number, text in texts), ["text"])
+    return Sheet(((number, _labeled(text)) for number, text in texts), typed=True)
+
+
+def _labeled(line: str) -> Cells:
+    line, *comments = line.split(" __comment__")
+    cells = {"text": _LABEL.sub("", line).strip(), "label": _LABEL.findall(line)}
+    return cells | {"Comments": comments} if comments else cells
 
 
 def write(export: Export) -> None:

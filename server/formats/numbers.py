@@ -74,10 +74,11 @@ class Features:
     def values(self, cells: Cells) -> dict[str, Any]:
         return {name: self._value(name, cells.get(name)) for name in self.columns}
 
-    def text(self, cells: Cells) -> str:
+    def content(self, cells: Cells) -> tuple[str, None, Cells]:
         values = self.values(cells)
         is_empty = all(value is None for value in values.values())
-        return "" if is_empty else json.dumps(values, ensure_ascii=False)
+        spelled = {x: cells[x] for x in values if string(cells.get(x)).strip() != string(values[x])}
+        return "" if is_empty else json.dumps(values, ensure_ascii=False), None, spelled
 
     def _value(self, column: str, cell: Any) -> Any:
         if type(cell) in (int, float):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,11 @@ from labelog.server.protocol.records import Heading, Row, Written
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 _LEAST_SURE_FIRST = ("model", "bulk", "import", "person")
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+
+class Numeral(str):
+    """A number in its source's spelling, such as 1.50, which JSON can hold without quotes."""
 
 
 @dataclass
@@ -48,7 +54,7 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     heading = export.heading
     first = next(export.rows, None)
     rows = chain([first], export.rows) if first else iter(())
-    answers = answer_columns(heading)
+    answers = answer_cells(Row("", "", {}, {}), heading, lists)
     extras = ["context"] * heading.context + ["votes"] * heading.votes
     extras += ["notes", "flagged"] * heading.notes
     keys = list(json.loads(first.text)) if first and heading.kind == "table" else []
@@ -63,10 +69,14 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
         cells: Cells = {"id": row.id}
         if features:
             values = json.loads(row.text)
-            cells.update(zip(features, map(values.get, keys), strict=True))
+            spelled = {} if export.written.format == "parquet" else row.fields
+            for name, key in zip(features, keys, strict=True):
+                cells[name] = cell = spelled.get(key, value := values.get(key))
+                if type(cell) is str and _JSON_NUMBER.fullmatch(cell) and float(cell) == value:
+                    cells[name] = Numeral(cell)
         else:
             cells["text"] = row.text
-        cells.update(_answer_cells(row, heading, lists))
+        cells.update(answer_cells(row, heading, lists))
         cells.update(zip(others, map(row.fields.get, heading.columns), strict=True))
         if heading.context:
             cells["context"] = list(row.context)
@@ -80,11 +90,7 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     return columns, map(flat, rows)
 
 
-def answer_columns(heading: Heading) -> list[str]:
-    return list(_answer_cells(Row("", "", {}, {}), heading, lists=True))
-
-
-def _answer_cells(row: Row, heading: Heading, lists: bool) -> Cells:
+def answer_cells(row: Row, heading: Heading, lists: bool) -> Cells:
     cells: Cells = dict.fromkeys(heading.questions)
     given = {name: row.answers[name] for name in heading.questions if name in row.answers}
     for question, answer in given.items():
@@ -134,6 +140,8 @@ def single_question(export: Export) -> Iterator[tuple[str, tuple[str, ...]]]:
     question = next(iter(heading.questions), "")
     if len(heading.questions) > 1:
         export.note(f"The {format} format holds one question, so only {question!r} is there.")
+    if heading.notes:
+        export.note(f"The {format} format has no place for notes and flags.")
     for row in export.rows:
         answer, text = row.answers.get(question), " ".join(row.text.split())
         if answer and answer.source == "model":

@@ -54,7 +54,9 @@ def _decoded(file: IO[bytes]) -> Iterator[Cells]:
         for cells in zip(*map(_values, batch.columns), strict=True):
             row = dict(zip(batch.column_names, cells, strict=True))
             row.pop("__index_level_0__", None)
-            row.update({name: labels.get(row.get(name)) for name, labels in classes.items()})
+            for name, labels in classes.items():
+                cell = row.get(name)
+                row[name] = [*map(labels.get, cell)] if type(cell) is list else labels.get(cell)
             yield plain(row)
 
 
@@ -73,12 +75,14 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[Any, str]]:
     """Hugging Face `datasets` stores labels as numbers, and their names beside them."""
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        # A list of labels is a feature that wraps another, or in older files a JSON list.
+        inner = {k: x[0] if type(x) is list else x.get("feature", x) for k, x in features.items()}
         return {
             name: dict(enumerate(feature["names"]))
-            for name, feature in features.items()
+            for name, feature in inner.items()
             if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
         }
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         return {}
 
 

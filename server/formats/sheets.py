@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -31,6 +31,8 @@ class Sheet:
     decimal: str | None = None
     """The decimal mark, where the format implies one."""
     image_shape: tuple[int, ...] | None = None
+    repeats: dict[str, list[str]] = field(default_factory=dict)
+    """For a name that the header has several times, what its later columns are called."""
 
 
 def peek(rows: Iterator[T]) -> tuple[list[T], Iterator[T]]:
@@ -61,7 +63,7 @@ def string(value: Any) -> str:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """A value that both JSON and msgpack can hold."""
+    """A value that both JSON and msgpack can hold. A list changes in place, to save memory."""
     if isinstance(value, str):
         # Half of an emoji, as a cut tweet has it, can't be stored.
         if value.isascii():
@@ -76,12 +78,20 @@ def plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, dict):
         return {plain(str(key)): plain(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(inner, depth + 1) for inner in value]
+        value = value if isinstance(value, list) else list(value)
+        for at, inner in enumerate(value):
+            value[at] = plain(inner, depth + 1)
+        return value
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
         value = value.date()
     if isinstance(value, date | time):
         return value.isoformat()
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+
+
+def is_dense(json: str) -> bool:
+    """Each list or object takes up to 200 bytes of memory, however short its text."""
+    return len(json) > 100_000 and json.count("[") + json.count("{") > len(json) / 9 + 50_000
 
 
 def too_deep() -> LabelogError:

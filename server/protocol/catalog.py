@@ -14,6 +14,9 @@ READERS = {
     "doccano": "json_rows",
     "fasttext": "lines",
     "rasa": "rasa",
+    "ris": "bibliographies",
+    "pubmed": "bibliographies",
+    "wos": "bibliographies",
 }
 WRITERS = {
     "jsonl": "json_rows",
@@ -25,6 +28,7 @@ WRITERS = {
     "label-studio": "label_studio",
     "fasttext": "lines",
     "rasa": "rasa",
+    "ris": "bibliographies",
 }
 SUFFIXES = {
     ".csv": "csv",
@@ -42,6 +46,9 @@ SUFFIXES = {
     ".ft": "fasttext",
     ".yml": "rasa",
     ".yaml": "rasa",
+    ".ris": "ris",
+    ".nbib": "pubmed",
+    ".ciw": "wos",
 }
 
 

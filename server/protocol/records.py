@@ -45,8 +45,6 @@ class Record(NamedTuple):
     turn: str | None = None
     """The same for all sentences that were split from one source row."""
     image: bytes | None = None
-    beside: tuple[str, ...] = ()
-    """What else a person would read of the row. Rows that differ here are no duplicates."""
     paper: tuple[str, ...] = ()
     """Keys from the DOI, and from title and year. Rows that share one are the same paper."""
     suggestions: tuple[Suggestion, ...] = ()
@@ -132,6 +130,8 @@ class Layout:
     """A digest of the file's path."""
     exported_at: str = ""
     """The log's head when labelog exported to that path."""
+    beside_columns: tuple[str, ...] = ()
+    """Keys of `fields` that a person would read. Rows that differ there are no duplicates."""
 
     @property
     def text_column(self) -> str:

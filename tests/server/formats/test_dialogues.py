@@ -11,6 +11,14 @@ def test_a_turn_has_the_last_turns_of_its_own_dialogue(read):
     assert (records[1].dialogue, records[1].fields) == ("2", {"dialogue": "2"})
 
 
+def test_turns_follow_their_times(read):
+    rows = "c,1,2025-01-02T10:00Z,{}\nx,2,2025-01-01T09:00Z,{}\na,1,2025-01-01T10:00Z,{}\n"
+    _, records = read("text,dialogue,created_at,id\n" + rows.format(7, 8, 9))
+    assert [(r.text, r.context) for r in records] == [("a", ()), ("c", ("a",)), ("x", ())]
+    layout, records = read("text,dialogue,created_at,n\n" + rows.format(7, 8, 9))
+    assert not any(record.context for record in records) and "sort them" in layout.notes[0]
+
+
 def test_context_is_bounded(read):
     _, records = read(f"text,chat\n{'a' * 5000},1\nb,1\n", dialogue_column="chat")
     assert len(records[1].context[0]) == CONTEXT_CHARACTERS

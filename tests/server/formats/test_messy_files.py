@@ -9,7 +9,7 @@ import sys
 import unicodedata
 
 import pytest
-from arro3.core import Array, DataType, Table
+from arro3.core import Array, DataType, Table, list_array
 from arro3.io import write_parquet
 from xlsxwriter import Workbook
 
@@ -112,6 +112,23 @@ def test_an_encoding_is_found_far_down_and_can_be_overruled(read, pairs, refusal
 
 
 @pytest.mark.parametrize(
+    "encoding, text",
+    [
+        ("cp1252", "Mañana"),
+        ("cp1252", "It costs £5, or 6 €"),
+        ("cp1252", "Die Lieferung kam zu spät"),
+        ("gb2312", "我的银行卡还没有寄到"),
+        ("euc_kr", "카드가 아직 안 왔어요"),
+        ("cp1251", "Где моя карта?"),
+        ("cp1254", "Ürün hasarlı çıktı"),
+        ("cp1256", "وصل الطلب متأخرا جدا"),
+    ],
+)
+def test_short_files_in_code_pages(pairs, encoding, text):
+    assert pairs(f"text\n{text}\n".encode(encoding)) == [(text,)]
+
+
+@pytest.mark.parametrize(
     "header", ["", "text\n", "Message\n", "Customer message\n", "complaint_body\n"]
 )
 def test_one_column_keeps_its_commas(pairs, header):
@@ -156,7 +173,10 @@ def test_a_sheet_can_be_named(pairs, refusal):
 
 def test_parquet_with_class_names_and_nanoseconds(read, tmp_path):
     features = {"label": {"_type": "ClassLabel", "names": ["no", "yes"]}}
+    features["labels"] = {"_type": "List", "feature": features["label"]}
+    ends = Array([0, 2, 2], DataType.int32())
     columns = {
+        "labels": list_array(ends, Array([1, 0], DataType.int64())),
         "text": Array(["a", "b"], DataType.string()),
         "label": Array([1, -1], DataType.int64()),
         "at": Array([1, None], DataType.int64()).cast(DataType.timestamp("ns")),
@@ -165,7 +185,7 @@ def test_parquet_with_class_names_and_nanoseconds(read, tmp_path):
     write_parquet(Table.from_pydict(columns, metadata=metadata), tmp_path / "a.parquet")
     _, records = read(tmp_path / "a.parquet")
     assert [[vote.labels for vote in record.votes] for record in records] == [[("yes",)], []]
-    assert records[0].fields == {"at": "1970-01-01 00:00:00.000000001"}
+    assert records[0].fields == {"labels": ["yes", "no"], "at": "1970-01-01 00:00:00.000000001"}
 
 
 def test_json_values_are_made_storable(read):
@@ -207,4 +227,4 @@ def test_csv_loads_no_heavy_reader(tmp_path):
         "list(reading.read_source(sys.argv[1], records.ReadOptions()).records); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert not {"numpy", "arro3", "PIL", "yaml", "python_calamine", "chardet"} & set(loaded)
+    assert not {"numpy", "arro3", "PIL", "yaml", "python_calamine", "rispy"} & set(loaded)

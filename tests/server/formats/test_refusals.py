@@ -41,6 +41,7 @@ CASES = {
     "cut.json": ('[{"text": "a"},\n{"text": "b"}', "not valid JSON"),
     "numbers.json": ("[1, 2]", "neither an object nor a text"),
     "deep.json": ("[" * 100_000, "nested"),
+    "brackets.jsonl": ('{"text": "a", "x": [' + "[]," * 500_000 + "[]]}", "mostly brackets"),
     "deepish.jsonl": ('{"text": "a", "x": ' + "[" * 40 + "]" * 40 + "}", "nested"),
     "spans.jsonl": ('{"text": "a", "label": [[0, 1, "x"]]}', "spans"),
     "cut.csv.gz": (gzip.compress(b"text\nhello\n")[:-9], "damaged"),

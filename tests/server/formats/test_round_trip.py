@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labelog.server.formats.writing import write_rows
-from labelog.server.protocol.records import Given, Heading, Row, Vote
+from labelog.server.protocol.records import Given, Heading, Row, Vote, table_cells
 
 FULL = ["jsonl", "json", "csv", "tsv", "excel", "parquet", "label-studio"]
 TRICKY = ["NA", "null", "007", "7", "1.0", "=1+1", "'=x", "-", "a|b", "[]", '["a"]', "<r>a</r>"]
@@ -95,3 +95,13 @@ def test_a_table_comes_back(read, tmp_path, name):
     rows = [Row(str(n), json.dumps(values), {}, {}) for n, values in enumerate(features)]
     write_rows(tmp_path / name, Heading(("label",), kind="table"), rows)
     assert [record.text for record in read(tmp_path / name)[1]] == [row.text for row in rows]
+
+
+def test_a_table_keeps_its_spelling(read, tmp_path):
+    layout, records = read("price,size\n1.50,NA\n2.0,1e3\n")
+    rows = [Row("1", record.text, record.fields, {}) for record in records]
+    for name in ("out.csv", "out.jsonl"):
+        write_rows(tmp_path / name, Heading((), (), layout.columns, "table"), rows)
+    assert (tmp_path / "out.csv").read_text().split()[1:] == ["1,1.50,NA,", "1,2.0,1e3,"]
+    assert '"price": 1.50, "size": "NA"' in (tmp_path / "out.jsonl").read_text()
+    assert table_cells(records[1].text, records[1].fields) == {"price": "2.0", "size": "1e3"}
