@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -100,7 +101,7 @@ def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
 
     def lines() -> Iterator[str]:
         nonlocal size, marks
-        for text in source.lines():
+        for text in iter(partial(source.text().readline, limits.ROW_CHARACTERS + 1), ""):
             size += len(text)
             # Quoted line breaks can keep one row going, and each cell takes 80 bytes of memory.
             if size > limits.TEXT_CHARACTERS:

@@ -25,7 +25,7 @@ class Answers:
         self.roles, self.options, self.layout = roles, options, layout
         self.cells = LabelCells(roles, options, layout, columns, typed)
         self.columns = [column for column in (roles.annotator, roles.votes) if column]
-        self.known: dict[str, tuple[Votes, Votes]] = {}
+        self.known: dict[object, tuple[Votes, Votes]] = {}
         self.blank: set[str] = set()
         self.has_predictions = layout.format == "label-studio"
         self.suggests = bool(roles.suggestions or roles.sources or self.has_predictions)
@@ -40,15 +40,16 @@ class Answers:
     def ask(self, question: str, columns: list[str]) -> None:
         self.roles.questions[question] = columns
         self.columns += filter(None, [*columns, self.roles.sources.get(question)])
+        self.known.clear()
         self._has_question(question)
 
     def votes(self, cells: Cells) -> tuple[Votes, Votes]:
         """With an export's verdicts. Most rows repeat earlier ones, so each is worked out once."""
         only = cells.get(self.columns[0]) if len(self.columns) == 1 else None
-        said = f"={only}" if type(only) is str else repr([*map(cells.get, self.columns)])
+        said = only if type(only) is str else (repr([*map(cells.get, self.columns)]),)
         if (found := self.known.get(said)) is None:
             found = self._votes(cells)
-            if len(self.known) < _REMEMBERED and len(said) < 500:
+            if len(self.known) < _REMEMBERED and len(str(said)) < 500:
                 self.known[said] = found
         return found
 

@@ -15,13 +15,14 @@ from labelog.store import limits
 Grid = Iterator[tuple[int, list[str]]]
 
 _TITLE_ROWS = 20
+_BLANK = re.compile(r"\s*+(```[a-z]*)?")  # A fence is left when a table is pasted from Markdown.
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?[.,]?\d[-\d.,/:T ]*([eE][-+]?\d+|Z|[AP]M.*)?\s*")
 _SURVEY_MARK = re.compile(r"\{\W*ImportId|Open-Ended Response$")
 
 
 def to_sheet(grid: Grid, options: ReadOptions, layout: Layout, unit: str) -> Sheet:
-    numbered, grid = peek(row for row in grid if not _is_blank(row[1]))
+    numbered, grid = peek(row for row in grid if not _BLANK.fullmatch("".join(row[1])))
     sample = [cells for _, cells in numbered]
     if not sample:
         return Sheet(iter(()), [])
@@ -53,12 +54,6 @@ def known_names(cells: Sequence[str], options: ReadOptions) -> int:
     given = (*options.text_columns, options.id_column, *options.label_columns)
     known = column_names.KNOWN | {key(name) for name in given if name and not name.isdigit()}
     return len(known.intersection(key(cell) for cell in cells if len(cell) < 200))
-
-
-def _is_blank(cells: list[str]) -> bool:
-    text = (cells and cells[0].strip()) or "".join(cells).strip()
-    # A fence is left when a table is pasted from Markdown.
-    return not text or (text[0] == "`" and bool(re.fullmatch("```[a-z]*", "".join(cells).strip())))
 
 
 def _filled(cells: Sequence[str]) -> int:

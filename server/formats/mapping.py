@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from labelog.errors import LabelogError
 from labelog.server.formats import column_names, dialogues, papers
@@ -73,7 +74,7 @@ def _content(
     roles: Roles, sheet: Sheet, sample: list[Cells], options: ReadOptions, layout: Layout
 ) -> Content:
     if roles.kind == "text":
-        return lambda cells: (_text(cells, roles.texts), None, None)
+        return partial(_text, roles.texts)
     features = Features(roles.features, sample, options.decimal, sheet.decimal or ".", layout)
     if roles.kind == "table":
         return features.content
@@ -83,9 +84,9 @@ def _content(
     return lambda cells: (*pixels.content(cells, string(cells.get(name or ""))), None)
 
 
-def _text(cells: Cells, columns: list[str]) -> str | None:
+def _text(columns: list[str], cells: Cells) -> tuple[str | None, None, None]:
     if not columns:
-        return None
+        return None, None, None
     if len(columns) > 1 or type(text := cells.get(columns[0])) is not str:
         parts = []
         for column in columns:
@@ -95,7 +96,7 @@ def _text(cells: Cells, columns: list[str]) -> str | None:
         text = "\n\n".join(part for part in parts if part and not _PLACEHOLDER.fullmatch(part))
     if len(text) > limits.TEXT_CHARACTERS:
         raise LabelogError(f"The text has over {limits.TEXT_CHARACTERS:,} characters; split it.")
-    return clean(text)
+    return clean(text), None, None
 
 
 def _records(
@@ -113,15 +114,16 @@ def _records(
             suggestions = answers.suggestions(cells) if answers.suggests else ()
         except LabelogError as error:
             raise LabelogError(f"{layout.name}, {unit} {number}: {error}") from None
-        item_id = string(cells.get(roles.id)).strip() if roles.id else ""
+        item_id = string(cells.get(roles.id)).strip() or None if roles.id else None
         if not (item_id if text is None else text.strip()):
             layout.empty += 1
             continue
         context = tuple(map(string, as_list(cells.get("context")) or ())) if roles.context else ()
-        dialogue = string(cells.get(roles.dialogue)).strip() if roles.dialogue else ""
+        dialogue = string(cells.get(roles.dialogue)).strip() or None if roles.dialogue else None
+        if spelled:
+            fields |= spelled
         yield Record(
-            *(item_id or None, text, fields | spelled if spelled else fields, votes, context),
-            *(dialogue or None, None, image, (), suggestions, verdicts),
+            item_id, text, fields, votes, context, dialogue, None, image, (), suggestions, verdicts
         )
     if count == layout.empty:
         raise LabelogError(f"Every text in {layout.name} is empty; name another --text-column.")
