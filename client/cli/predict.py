@@ -34,8 +34,7 @@ def predict(
     Example:
       labelog predict support.model new.csv predictions.csv
     """
-    from labelog.server.model_file import load_model
-    from labelog.server.model_file.streaming import predict_file
+    from labelog.server.api.predicting import load_model, predict_file
     from labelog.wording import counted
 
     loaded = load_model(model)

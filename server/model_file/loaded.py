@@ -4,20 +4,29 @@ import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import compress, islice
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.learning.encoders import KINDS, Content, Encoder, Progress, load_encoder
-from labelog.server.learning.examples import Examples, Floats
+from labelog.server.learning.encoders import (
+    KINDS,
+    Content,
+    Encoder,
+    Progress,
+    load_encoder,
+    view_widths,
+)
+from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.metrics.scores import decide
+from labelog.server.learning.pooling import pooled
 from labelog.server.learning.tags import plain
 from labelog.server.learning.text.masking import load_masker
 from labelog.server.model_file import container
 from labelog.server.model_file.families import SavedModel
+from labelog.server.model_file.grouping import SCOPES, Ids, group_leaders, whole_batches
 from labelog.server.model_file.model_card import describe_card
 from labelog.server.protocol.records import Given
 
@@ -51,7 +60,9 @@ def answers_from(
 class LoadedModel:
     """Predicts every question of a project. An item's prediction does not depend on its batch.
 
-    With several questions and none named, results are dicts by question.
+    With several questions and none named, results are dicts by question. `dialogues=` and
+    `turns=` take an id for each item: a question that is asked per dialogue or turn reads the
+    items that share one together, and gives them one answer.
     """
 
     def __init__(self, data: bytes, name: str) -> None:
@@ -63,6 +74,10 @@ class LoadedModel:
             self.card: dict[str, Any] = document["card"]
             self.kind: str = self.card["kind"]
             self.questions: list[str] = list(self.card["questions"])
+            self.scopes: dict[str, str] = {
+                name: question.get("per", "item")
+                for name, question in self.card["questions"].items()
+            }
             self._models = {
                 name: SavedModel(question["family"], document["models"][name])
                 for name, question in self.card["questions"].items()
@@ -82,7 +97,7 @@ class LoadedModel:
             raise LabelogError(f"Name one of the questions: {', '.join(self.questions)}.")
         return list(self.card["questions"][name]["labels"])
 
-    def predict(self, items: Iterable[Item], question: str | None = None) -> list[Any]:
+    def predict(self, items: Iterable[Item], question: str | None = None, **ids: Ids) -> list[Any]:
         """A label for each item, or a list of labels where the question is multi-label."""
         asked = self._asked(question)
 
@@ -90,20 +105,17 @@ class LoadedModel:
             several = self.card["questions"][name]["multi_label"]
             return list(given.labels) if several else given.labels[0]
 
-        rows = [{name: shown(name, row[name]) for name in asked} for row in self.answer(items)]
+        answers = self.answer(items, **ids)
+        rows = [{name: shown(name, row[name]) for name in asked} for row in answers]
         return rows if len(asked) > 1 else [row[asked[0]] for row in rows]
 
-    def predict_proba(self, items: Iterable[Item], question: str | None = None) -> Any:
-        asked, batches = self._asked(question), list(self._batches(items))
-        found = {
-            name: np.vstack([np.empty((0, len(self.labels(name)))), *(b[name] for b in batches)])
-            for name in asked
-        }
+    def predict_proba(self, items: Iterable[Item], question: str | None = None, **ids: Ids) -> Any:
+        asked, found = self._asked(question), self._predict(items, **ids)
         return found if len(asked) > 1 else found[asked[0]]
 
-    def answer(self, items: Iterable[Item]) -> list[dict[str, Given]]:
+    def answer(self, items: Iterable[Item], **ids: Ids) -> list[dict[str, Given]]:
         """Each item's labels and confidence, by question."""
-        return [row for batch in self._batches(items) for row in self._answers(batch)]
+        return self._answers(self._predict(items, **ids))
 
     def load_encoder(self, progress: Progress | None = None) -> Encoder | None:
         """Loads the encoder now, which may download it."""
@@ -118,15 +130,27 @@ class LoadedModel:
             raise LabelogError(f"The model has no {question!r}: ask {', '.join(self.questions)}.")
         return self.questions if question is None else [question]
 
-    def _batches(self, items: Iterable[Item]) -> Iterator[dict[str, Floats]]:
+    def _predict(
+        self, items: Iterable[Item], dialogues: Ids = None, turns: Ids = None
+    ) -> dict[str, Floats]:
         if isinstance(items, str | Mapping | Path | Content):
             raise LabelogError("Give the model a list of items, even if there is only one.")
-        contents = (_content(item, self.kind) for item in items)
-        while batch := list(islice(contents, BATCH)):
-            examples = self._examples(batch)
+        items = list(items)
+        leaders = group_leaders(len(items), dialogues, turns)
+        found = {name: np.empty((len(items), len(self.labels(name)))) for name in self.questions}
+        for rows in whole_batches(leaders["dialogue"], BATCH):
+            examples = self._examples([_content(items[row], self.kind) for row in rows])
             with self._lock, self._distrusting():
-                probabilities = self._probabilities(examples)
-            yield probabilities
+                for name, per in self.scopes.items():
+                    found[name][rows] = self._per_group(name, examples, leaders[per][rows])
+        return found
+
+    def _per_group(self, question: str, examples: Examples, groups: Indices) -> Floats:
+        model, (firsts, places) = self._models[question], np.unique(groups, return_inverse=True)
+        if len(firsts) == len(groups):
+            return model.predict_proba(examples)
+        views = view_widths(self.card["encoder"])
+        return model.predict_proba(pooled(examples, groups, views))[places]
 
     def _examples(self, contents: list[Content]) -> Examples:
         """The items as the project showed them to its models, down to half-precision vectors."""
@@ -138,10 +162,7 @@ class LoadedModel:
         vectors = encoder.encode(contents) if encoder else np.zeros((len(texts), 0))
         if vectors.shape[1] != self.card["vector_width"]:
             raise LabelogError("The encoder is not the one that the model knows: train it again.")
-        return Examples(texts, vectors.astype(np.float16))
-
-    def _probabilities(self, examples: Examples) -> dict[str, Floats]:
-        return {name: model.predict_proba(examples) for name, model in self._models.items()}
+        return Examples(texts, vectors.astype(np.float16).astype(np.float32))
 
     def _answers(self, probabilities: dict[str, Floats]) -> list[dict[str, Given]]:
         columns = [
@@ -156,11 +177,15 @@ class LoadedModel:
         """Does everything once on a made-up item, so that parts that don't fit show at once."""
         width = self.card["vector_width"]
         names = [label for name in self.questions for label in (name, *self.labels(name))]
+        names += self.card.get("text_columns", [])
+        if not {*self.scopes.values()} <= {*SCOPES}:
+            raise ValueError("a question has no known scope")
         if not (self.kind in KINDS and width <= MAX_VECTOR_WIDTH and {*map(type, names)} == {str}):
             raise ValueError("its card makes no sense")
         json.dumps(self.card)
         describe_card(self.card)
-        probabilities = self._probabilities(Examples(["a b"], np.ones((1, width), np.float16)))
+        item = Examples(["a b"], np.ones((1, width), np.float16))
+        probabilities = {name: model.predict_proba(item) for name, model in self._models.items()}
         for name, row in probabilities.items():
             if row.shape != (1, len(self.labels(name))) or not np.isfinite(row).all():
                 raise ValueError("its weights don't fit its labels")

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 SHOWN_LABELS = 12
-_OWN = ("kind", "encoder", "vector_width", "masking", "holds", "questions", "scores")
+_OWN = (
+    "kind",
+    "encoder",
+    "vector_width",
+    "masking",
+    "text_columns",
+    "holds",
+    "questions",
+    "scores",
+)
 
 
 def describe_card(card: Mapping[str, Any]) -> str:
@@ -28,6 +37,8 @@ def _question(name: str, question: Mapping[str, Any]) -> list[str]:
     if len(counts) > SHOWN_LABELS:
         counts[SHOWN_LABELS:] = [f"and {len(counts) - SHOWN_LABELS} more"]
     traits = ", multi-label" * question["multi_label"] + ", offsets" * bool(question["offsets"])
+    if (per := question.get("per", "item")) != "item":
+        traits += f", per {per}"
     return [
         f"{name}: {question['model']['name']} on {question['answers']:,} answers{traits}",
         f"  {', '.join(counts)}",

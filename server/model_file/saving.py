@@ -25,16 +25,19 @@ def save_model(
     kind: str = "text",
     masking: Mapping[str, Any] | None = None,
     offsets: Mapping[str, Floats | None] | None = None,
+    per: Mapping[str, str] | None = None,
+    text_columns: Sequence[str] = (),
     protected: Sequence[Path] = (),
 ) -> dict[str, Any]:
     """Writes one model for each question, whole or not at all, and gives the file's card.
 
     `card_facts` is plain data to add to the card. No file among `protected` is overwritten.
+    `per` gives the scope of each question whose learner was fitted on whole turns or dialogues.
     """
     if not fitted:
         raise LabelogError("There is no question with answers: label some items first.")
     questions = {
-        name: _describe(name, learner, (offsets or {}).get(name))
+        name: _describe(name, learner, (offsets or {}).get(name), (per or {}).get(name, "item"))
         for name, learner in fitted.items()
     }
     families = {name: FAMILIES[questions[name]["family"]] for name in fitted}
@@ -50,6 +53,7 @@ def save_model(
         "encoder": encoder_spec if width else None,
         "vector_width": width,
         "masking": masking,
+        "text_columns": list(text_columns),
         "holds": [*sorted({family.holds for family in families.values()}), *columns],
         "questions": questions,
     }
@@ -60,7 +64,9 @@ def save_model(
     return card
 
 
-def _describe(name: str, learner: ActiveLearner, offsets: Floats | None) -> dict[str, Any]:
+def _describe(
+    name: str, learner: ActiveLearner, offsets: Floats | None, per: str
+) -> dict[str, Any]:
     dataset = learner.dataset
     targets = dataset.targets(dataset.get_train_indices())
     if not len(targets) or not dataset.classes:
@@ -81,6 +87,7 @@ def _describe(name: str, learner: ActiveLearner, offsets: Floats | None) -> dict
         "counts": counts.tolist(),
         "answers": len(targets),
         "multi_label": dataset.multi_label,
+        "per": per,
         "model": model,
         "family": family,
         "offsets": offsets.tolist() if offsets is not None and offsets.any() else None,

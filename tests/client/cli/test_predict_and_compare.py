@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import labelog
+from labelog.server.learning.registry import make_model
+from labelog.server.model_file import save_model
 
 HEADER = ("text", "label")
 WORDS_ONLY = "--encoder=none"
@@ -51,9 +53,21 @@ def test_a_table_column_that_the_file_lacks_is_named(cli, write_csv, tmp_path):
     rows = [(n, n % 2, "ab"[n % 2]) for n in range(20)]
     cli("init", tmp_path / "t.labelog", write_csv(rows, header=("size", "odd", "label")))
     cli("train", tmp_path / "t.labelog", "--out", tmp_path / "t.model")
-    result = cli("predict", tmp_path / "t.model", write_csv([(3, 1)], "new.csv", ("Size", "odd")))
+    result = cli("predict", tmp_path / "t.model", write_csv([(3, 1)], "new.csv", ("age", "Odd")))
     assert [row["label"] for row in lines(result)] == ["b"]
-    assert "new.csv lacks 'size'" in result.stderr
+    assert "new.csv lacks 'size', which" in result.stderr
+
+
+def test_interleaved_dialogues_get_one_label_each_and_keep_their_order(cli, write_csv, tmp_path):
+    X, y = ["hi refund", "refund", "hi parcel", "parcel"], ["billing"] * 2 + ["shipping"] * 2
+    learner = labelog.ActiveLearner(
+        make_model("logistic"), labelog.Dataset(X, y, test_size=0), None
+    )
+    save_model(model := tmp_path / "d.model", {"topic": learner}, per={"topic": "dialogue"})
+    rows = [("hi", n) for n in range(700)] + [(X[1 + n % 2 * 2], n) for n in range(700)]
+    found = lines(cli("predict", model, write_csv(rows, header=("text", "dialogue"))))
+    assert [(row["text"], row["topic"]) for row in found] == [(x, y[n % 2 * 2]) for x, n in rows]
+    assert "whole dialogue" in cli("predict", model, write_csv(X)).stderr
 
 
 def test_predict_overwrites_neither_its_model_nor_its_input(cli, model, labeled):

@@ -22,6 +22,7 @@ from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.registry import make_model
 from labelog.server.learning.text.masking import choose_masking
 from labelog.server.model_file import container, load_model, save_model, saved_form
+from labelog.server.model_file.grouping import group_leaders, whole_batches
 
 CLASSIC = ["logistic", "bayes", "svm", "forest"]
 MODELS = ["default", *CLASSIC, *(["lstm"] if find_spec("torch") else [])]
@@ -82,6 +83,19 @@ def test_a_file_answers_every_kind_of_question_like_its_learners(tmp_path, name)
     assert model.predict_proba([], "tree").shape == (0, 4)
 
 
+@pytest.mark.parametrize("name", CLASSIC)
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_classic_model_is_saved_as_it_is_with_rare_words_and_skewed_classes(name, multi_label):
+    rng = np.random.default_rng(0)
+    words = [" ".join(f"w{n}" for n in rng.zipf(1.3, 6)) for _ in range(400)]
+    X = Examples(words, rng.normal(size=(400, 5)).astype(np.float16))
+    y = rng.choice(["b", "c", "d"], 60, p=[0.9, 0.05, 0.05]).tolist()
+    y = [[label, "e"] for label in y] if multi_label else y
+    learner = fit(name, X[:60], y, X[60:300], classes=list("abcde"))
+    live = learner.predict_proba(X[300:])
+    assert saved_form(learner).predict_proba(X[300:]) == pytest.approx(live, abs=1e-4)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_one_answer_is_enough(tmp_path, name):
     model = reloaded(tmp_path, {"label": fit(name, ["a b"], ["yes"], classes=["no", "yes"])})
@@ -115,6 +129,32 @@ def test_table_rows(tmp_path, name):
     assert model.predict([{"size": np.int64(3), "shade": "b"}]) == ["large"]
     as_read = [{"size": str(row["size"]), "shade": row["shade"], "on": date.min} for row in rows]
     assert np.array_equal(model.predict_proba(as_read), model.predict_proba(rows))
+
+
+@given(
+    st.lists(st.tuples(st.none() | st.integers(0, 3), st.none() | st.integers(0, 2))),
+    st.integers(1, 5),
+)
+def test_batches_hold_every_item_once_and_split_no_group(ids, size):
+    leaders = group_leaders(len(ids), [x for x, _ in ids], [x for _, x in ids])
+    batches = whole_batches(leaders["dialogue"], size)
+    assert sorted(row for rows in batches for row in rows) == list(range(len(ids)))
+    assert all(set(each[rows]) <= set(rows) for rows in batches for each in leaders.values())
+
+
+def test_the_rows_of_a_dialogue_or_turn_are_read_together(tmp_path):
+    learner = fit("logistic", *texts(60))
+    scopes = {scope: scope for scope in ("item", "turn", "dialogue")}
+    model = reloaded(tmp_path, dict.fromkeys(scopes, learner), per=scopes)
+    rows = ["my goal", "leek", "the race", "broth", "old"]
+    found = model.predict_proba(rows, dialogues="ababa", turns=[1, 1, 2, None, 1])
+    wholes = ["my goal the race old", "leek broth"]
+    turns = ["my goal old", *rows[1:4], "my goal old"]
+    for scope, read in {"item": rows, "turn": turns, "dialogue": (wholes * 3)[:5]}.items():
+        assert found[scope] == pytest.approx(learner.predict_proba(read), abs=1e-5)
+    assert "per dialogue" in str(model)
+    with pytest.raises(LabelogError, match="id for each"):
+        model.predict(rows, dialogues="ab")
 
 
 def test_images(tmp_path):

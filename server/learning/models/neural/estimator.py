@@ -179,7 +179,8 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ig
                 wanted = f"a number in [0, {LIMITS[name]})"
             else:
                 continue
-            raise LabelogError(f"A network's {name} cannot be {value!r}: make it {wanted}.")
+            shown = " ".join(repr(value).split())
+            raise LabelogError(f"A network's {name} cannot be {shown}: make it {wanted}.")
 
 
 @lru_cache(maxsize=2)
