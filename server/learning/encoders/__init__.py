@@ -86,7 +86,7 @@ def unpinned(spec: Spec | None) -> Spec | None:
         return None
     spec = spec.get("stands_in_for", spec)
     chosen = {key: value for key, value in spec.items() if key not in _PIN}
-    return chosen | {"views": [*map(unpinned, spec["views"])]} if "views" in spec else chosen
+    return chosen | {"views": (*map(unpinned, spec["views"]),)} if "views" in spec else chosen
 
 
 def view_widths(spec: Spec | None) -> tuple[int, ...]:
@@ -98,7 +98,7 @@ def view_widths(spec: Spec | None) -> tuple[int, ...]:
 def changed_encoder(spec: Spec) -> LabelogError:
     return LabelogError(
         f"The encoder {spec.get('name')} has changed since it made these vectors; put its earlier "
-        "files back, or encode afresh with the encoder `none` and then this one."
+        "files back, or give the project the encoder `none` and then this one."
     )
 
 

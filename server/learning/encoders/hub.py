@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ class ModelFiles:
         if self._is_folder and not self._folder.is_dir():
             raise LabelogError(f"The encoder's folder {self.name} is missing; put it back.")
         if "digest" in spec:
-            self.listing: list[str] = spec["files"]
+            self.listing: Sequence[str] = spec["files"]
             if self.digest(*self.listing) != spec["digest"]:
                 raise changed_encoder(spec)
         elif self._is_folder:
@@ -47,10 +47,10 @@ class ModelFiles:
 
     def fetch(self, file: str) -> Path:
         if file not in self._digests:
-            if not self._is_folder:
+            if file in self.listing and not self._is_folder:
                 self._download(file)
             path = self._folder / file
-            if not path.is_file():
+            if not (file in self.listing and path.is_file()):
                 raise LabelogError(f"The encoder {self.name} lacks {file}; put it back.")
             with failing_as(f"The encoder's {file} cannot be read"), path.open("rb") as stream:
                 self._digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
@@ -75,6 +75,8 @@ class ModelFiles:
         return _sha256("".join(f"{self._digests[file]}  {file}\n" for file in sorted(files)))
 
     def pinned(self, width: int, runtime: str) -> Spec:
+        if "digest" in self.spec:
+            return self.spec
         files = sorted(self._digests)
         pin = {"files": files, "digest": self.digest(*files), "runtime": runtime, "width": width}
         return self.spec | pin | ({} if self._is_folder else {"revision": self._revision})

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnx
@@ -23,6 +25,8 @@ MAX_CHARACTERS = 10 * MAX_TOKENS
 _POOLED = "sentence_embedding"
 
 Window = tuple[int, ...]
+# By digest. A process may load one encoder for several jobs, and a large one takes 400 MB.
+_in_use: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 class OnnxEncoder:
@@ -38,9 +42,8 @@ class OnnxEncoder:
         self._name, self._recipe = files.name, recipe
         self._tokens_per_call = WINDOW if weights == WEIGHTS else 1
         self._threads = threads or os.cpu_count() or 1
-        self._tokenizer = Tokenizer.from_file(str(files.fetch("tokenizer.json")))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._session = _open_session(files, weights)
+        self._tokenizer = _open_tokenizer(files)
         self._opening, self._closing = _special_tokens(self._tokenizer)
         self._prefix_length = len(self._tokens(recipe.prefix.rstrip()))
         self._room = recipe.window - len(self._opening + self._closing) - self._prefix_length
@@ -48,7 +51,6 @@ class OnnxEncoder:
             raise LabelogError(f"The prefix leaves {files.name} no room for a text; shorten it.")
         leaves_out_prefix = self._prefix_length and not recipe.pools_prefix
         self._skipped = len(self._opening) + self._prefix_length if leaves_out_prefix else 0
-        self._session = _open_session(files, weights)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         outputs = [entry.name for entry in self._session.get_outputs()]
         self._output = _POOLED if recipe.pooling is None and _POOLED in outputs else outputs[0]
@@ -119,33 +121,46 @@ def _special_tokens(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
     return example.ids[: own[0]], example.ids[own[-1] + 1 :]
 
 
+def _open_tokenizer(files: ModelFiles) -> Tokenizer:
+    key = files.digest("tokenizer.json")
+    tokenizer: Tokenizer | None = _in_use.get(key)
+    if tokenizer is None:
+        tokenizer = Tokenizer.from_file(str(files.fetch("tokenizer.json")))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        _in_use[key] = tokenizer
+    return tokenizer
+
+
 def _open_session(files: ModelFiles, weights: str) -> onnxruntime.InferenceSession:
+    is_built = weights == WEIGHTS
+    sources = ["config.json"] if is_built else _external_data(files, weights)
+    digest = files.digest(weights, *sources)
+    # The fused form of layer normalization is ten times slower, but rounds differently.
+    disabled = ["SkipLayerNormFusion"] if is_built or "version" in files.spec else []
+    if session := _in_use.get(key := f"{digest} {disabled}"):
+        return session
     onnxruntime.disable_telemetry_events()  # Windows ignores ORT_DISABLE_TELEMETRY
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    if weights == WEIGHTS:
+    path = files.fetch(weights)
+    graph: Path | bytes = path
+    if is_built:
         # Without this, products of full 8-bit weights overflow on x86 processors that lack VNNI.
         options.add_session_config_entry("session.x64quantprecision", "1")
-        key = f"graph {GRAPH_VERSION} of {files.digest(WEIGHTS, 'config.json')}"
         config = files.settings("config.json")
-        graph = cached(key, lambda: build_graph(files.fetch(WEIGHTS), config))
-    else:
-        graph = files.fetch(weights)
-        for location in _external_data(graph):
-            file = str(PurePosixPath(weights).parent / location)
-            if file not in files.listing:
-                raise LabelogError(f"The encoder {files.name} lacks {file}; choose another.")
-            files.fetch(file)
-    # The fused form of layer normalization is ten times slower, and rounds differently.
-    disabled = ["SkipLayerNormFusion"] if "version" in files.spec or weights == WEIGHTS else []
-    return onnxruntime.InferenceSession(
+        graph = cached(f"graph {GRAPH_VERSION} of {digest}", lambda: build_graph(path, config))
+    session = onnxruntime.InferenceSession(
         graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=disabled
     )
+    return _in_use.setdefault(key, session)
 
 
-def _external_data(path: Path) -> set[str]:
-    graph = onnx.load(path, load_external_data=False).graph
+def _external_data(files: ModelFiles, weights: str) -> set[str]:
+    """The files in which a graph keeps its tensors."""
+    graph = onnx.load(files.fetch(weights), load_external_data=False).graph
     tensors = [*graph.initializer, *(value.t for node in graph.node for value in node.attribute)]
     entries = (entry for tensor in tensors for entry in tensor.external_data)
-    return {entry.value for entry in entries if entry.key == "location"}
+    folder = PurePosixPath(weights).parent
+    return {str(folder / entry.value) for entry in entries if entry.key == "location"}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelog.errors import LabelogError
-from labelog.server.learning.encoders import Content, Encoder, Progress, Spec, view_widths
+from labelog.server.learning.encoders import Content, Encoder, Progress, Spec
 from labelog.server.learning.encoders.language import is_english
 from labelog.server.learning.encoders.recipe import (
     POOLINGS,
@@ -47,7 +47,8 @@ def choose(name: str | None, sample: Sequence[Content]) -> Spec:
     """Reads `[torch:]SOURCE[,prefix=TEXT][,pooling=MODE]`, or several joined by `+`."""
     if name is None:
         name = ENGLISH if is_english([item.text for item in sample]) else MULTILINGUAL
-    views = [_view(part) for part in ([name] if _folder(name) else _NEXT_VIEW.split(name))]
+    parts = [name] if _folder(name) else _NEXT_VIEW.split(name)
+    views = tuple(map(_view, parts))  # as the log gives it back, so that the two compare equal
     if len(views) == 1:
         return views[0]
     return {"name": "+".join(view["name"] for view in views), "views": views}
@@ -130,8 +131,9 @@ class SideBySide:
 
     def __init__(self, spec: Spec, views: list[Encoder]) -> None:
         self._views = views
-        self.spec = spec | {"views": [view.spec for view in views]}
-        self.spec["width"] = sum(view_widths(self.spec))
+        pins = [view.spec for view in views]
+        pin = {"views": pins, "width": sum(view["width"] for view in pins)}
+        self.spec = spec if "width" in spec else spec | pin
 
     def encode(self, contents: Sequence[Content]) -> NDArray[np.float32]:
         return np.hstack([view.encode(contents) for view in self._views])

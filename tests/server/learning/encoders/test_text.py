@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import msgpack
 import numpy as np
 import onnx
 import pytest
@@ -137,7 +138,10 @@ def test_several_encoders_stand_side_by_side(folder, bag_of_words):
     assert encode_in_batches(encoder, []).shape == (0, 8)
     assert (view_widths(spec), view_widths(encoder.spec)) == ((), (4, 4))
     assert unpinned(encoder.spec) == spec
-    assert load_encoder(encoder.spec).spec == encoder.spec
+    stored = msgpack.unpackb(msgpack.packb(encoder.spec), use_list=False)
+    for pinned in (stored, stored["views"][0]):
+        assert load_encoder(pinned).spec == pinned
+    assert unpinned(stored) == spec == msgpack.unpackb(msgpack.packb(spec), use_list=False)
 
 
 def test_onnxruntime_leaves_no_device_id(folder, tmp_path):
