@@ -16,6 +16,7 @@ from labelog.server.learning.models.interface import DatasetModel
 from labelog.server.learning.oracles import SimulatedOracle
 from labelog.server.learning.predictor import Predictor
 from labelog.server.learning.selectors.candidates import CANDIDATES, Candidates
+from labelog.server.learning.suggestions.weighing import make_predictor, with_disputes
 
 
 class Recorder(Protocol):
@@ -81,7 +82,7 @@ class ActiveLearner:
         """The model with a column per class. One that was never trained is fitted first."""
         current = self._predictor
         if current is None or current.estimator is not self.model:
-            current = Predictor(self.model, self.dataset, trained_elsewhere=True)
+            current = make_predictor(self.model, self.dataset, trained_elsewhere=True)
             if not current.untouched:
                 current.train(self.dataset, self.dataset.get_train_indices())
             self._predictor = current
@@ -92,7 +93,8 @@ class ActiveLearner:
         rows = self.dataset.get_train_indices()
         last = self._predictor
         untouched = last is None or last.estimator is not self.model or last.untouched
-        self._predictor = Predictor(self.model, self.dataset, untouched).train(self.dataset, rows)
+        predictor = make_predictor(self.model, self.dataset, untouched, last)
+        self._predictor = predictor.train(self.dataset, rows)
         self.history.append(Point(len(rows), self.score()))
         if self.project is not None:
             self.project.fitted(self)
@@ -150,6 +152,8 @@ class ActiveLearner:
             self.probabilities = self.predict_proba(self.dataset.rows(rows[positions]))
         predictor.remember(None)
         reasons = selector.reasons or [selector.reason] * len(positions)
+        if selector.uses_model and selector.sought is None:
+            reasons = with_disputes(reasons, predictor, data, positions)
         self.reasons = dict(zip(rows[positions].tolist(), reasons, strict=False))
         return rows[positions]
 

@@ -10,6 +10,7 @@ from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.models.features import texts_and_vectors
+from labelog.server.learning.text.phrases import readable_name
 from labelog.server.learning.text.tokens import WORD_RUNS
 
 ITEMS_READ = 3000
@@ -40,6 +41,8 @@ def propose_words(dataset: Dataset, model: Any, n: int = 5) -> dict[int, list[st
     best = merit.argmax(axis=1)
     for index, chosen in proposals.items():
         closed = {*accepted, *(w.lower() for w in dataset.hints.rejected_words.get(index, ()))}
+        name = readable_name(dataset.classes[index])  # The model has read the name already.
+        closed |= {name, *name.split()}
         own = np.flatnonzero((best == index) & (merit[:, index] > 0))
         for column in own[np.argsort(-merit[own, index], kind="stable")]:
             if len(chosen) >= n:
