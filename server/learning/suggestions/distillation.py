@@ -1,6 +1,7 @@
 """A model that has learned from the suggestions, and needs none to predict."""
 
 from copy import copy
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -28,19 +29,19 @@ def distilled(teacher: ActiveLearner) -> ActiveLearner:
     heeded = [x.covered for x in suggestions_in(dataset.X) if x.source in predictor.heeded]
     unanswered = np.any(heeded, axis=0) & (dataset.y == UNLABELED) & ~dataset.test
     rows, _ = distinct_sample(dataset, np.flatnonzero(unanswered), PSEUDO_LABELS)
-    answers = copy(dataset)
-    answers.X, answers.on_tag = with_suggestions(dataset.X, ()), None
-    taught = _pseudo_labeled(answers, rows, teacher)
+    blocks = np.array_split(rows, len(rows) // _BLOCK + 1)
+    probabilities = np.vstack([teacher.predict_proba(dataset.rows(block)) for block in blocks])
+    taught = pseudo_labeled(dataset, rows, probabilities)
     student = ActiveLearner(clone(teacher.model, safe=False), taught, None, seed=teacher.seed).fit()
-    student.dataset = answers
+    student.dataset = pseudo_labeled(dataset, rows[:0], probabilities[:0])
     return student
 
 
-def _pseudo_labeled(answers: Dataset, rows: Indices, teacher: ActiveLearner) -> Dataset:
-    dataset = copy(answers)
-    dataset.y = answers.y.copy()
-    for block in np.array_split(rows, len(rows) // _BLOCK + 1):
-        decided = decide(teacher.predict_proba(teacher.dataset.rows(block)), dataset.multi_label)
-        tags = [np.flatnonzero(x).tolist() for x in decided] if dataset.multi_label else decided
-        dataset.tag_elements(block, tags)
-    return dataset
+def pseudo_labeled(dataset: Dataset, rows: Indices, probabilities: Any) -> Dataset:
+    """A copy without suggestions, in which these rows are answered with their likeliest labels."""
+    taught = copy(dataset)
+    taught.X, taught.y, taught.on_tag = with_suggestions(dataset.X, ()), dataset.y.copy(), None
+    taught.indicator = copy(dataset.indicator)
+    decided = decide(probabilities, dataset.multi_label)
+    taught.tag_elements(rows, map(np.flatnonzero, decided) if dataset.multi_label else decided)
+    return taught

@@ -23,11 +23,13 @@ class Spread:
     its own suggestion. No answer enters, so the work is kept until the suggestions change.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, like: Any) -> None:
+        """It has the version of the project's model, or the first beside a model of another kind."""
+        self._model = clone(like) if isinstance(like, DefaultModel) else DefaultModel(version=1)
         self._inputs: object = None
         self._known: dict[int, Floats] = {}
 
-    def update(self, model: Any, dataset: Dataset, suggestions: Suggestions) -> None:
+    def update(self, dataset: Dataset, suggestions: Suggestions) -> None:
         rows, keys = distinct_sample(dataset, np.flatnonzero(suggestions.covered), SPREAD_ROWS)
         self.suggestions = suggestions[rows]
         marks = self.suggestions.marks(len(dataset.classes))
@@ -35,7 +37,6 @@ class Spread:
         inputs = keys, marks.tobytes(), dataset.pool.tobytes(), _fingerprints(probes)
         if inputs == self._inputs:
             return
-        self._model = clone(model) if isinstance(model, DefaultModel) else DefaultModel(version=1)
         self._model.prepare(_without_answers_or_names(dataset))
         targets = marks.astype(np.int8) if dataset.multi_label else marks.argmax(axis=1)
         self._model.fit(dataset.rows(rows), targets)

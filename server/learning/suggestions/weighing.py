@@ -56,9 +56,10 @@ class WeighingPredictor(Predictor):
         sources = [each for each in suggestions_in(dataset.X) if each.covered.any()]
         if not sources or len(self.classes_) < (1 if self.multi_label else 2):
             return self
-        self.spreads = {each.source: self.spreads.get(each.source) or Spread() for each in sources}
+        known = self.spreads
+        self.spreads = {x.source: known.get(x.source) or Spread(self.estimator) for x in sources}
         for each in sources:
-            self.spreads[each.source].update(self.estimator, dataset, each)
+            self.spreads[each.source].update(dataset, each)
         sample = np.arange(0, len(rows), len(rows) // STACKED_ANSWERS + 1)
         targets = self._flags(dataset.targets(rows[sample]))
         self.heeded = tuple(
