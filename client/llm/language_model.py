@@ -125,9 +125,9 @@ class LanguageModel:
                 f"{self.host} takes no more calls for now ({said}): check your quota, lower "
                 "--parallel, or run this again later."
             )
-        if status < 500 and (error.code == "model_not_found" or self.name in said):
-            if status == 404 or error.code == "model_not_found" or "not found" in said.lower():
-                return LabelogError(f"{self.host} has no model {self.name!r}: check --llm.")
+        missing = status == 404 or "not found" in said.lower()
+        if error.code == "model_not_found" or (missing and self.name in said):
+            return LabelogError(f"{self.host} has no model {self.name!r}: check --llm.")
         if status < 400 or status in (404, 405):
             return LabelogError(
                 f"{self.host} answered {status}: check --url, which usually ends in /v1, and that "

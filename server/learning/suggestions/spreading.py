@@ -24,7 +24,7 @@ class Spread:
     """
 
     def __init__(self, like: Any) -> None:
-        """It has the version of the project's model, or the first beside a model of another kind."""
+        """It has the version of the project's model, or the first if that is of another kind."""
         self._model = clone(like) if isinstance(like, DefaultModel) else DefaultModel(version=1)
         self._inputs: object = None
         self._known: dict[int, Floats] = {}
