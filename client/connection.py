@@ -3,7 +3,7 @@
 import secrets
 import ssl
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import TracebackType
@@ -15,8 +15,9 @@ from pydantic import TypeAdapter
 
 from labelog.errors import LabelogError
 from labelog.server.protocol import MSGPACK, REQUEST_HEADER, SESSION_HEADER, is_url, requests
-from labelog.server.protocol.replies import Card, ImportSummary, Overview, Prediction
+from labelog.server.protocol.replies import Card, ImportSummary, Outcome, Overview, Prediction
 from labelog.server.protocol.requests import Reply, Request
+from labelog.server.protocol.suggestion_requests import AddSuggestions
 
 Address = tuple[str, str]
 """A server's URL and a token for it."""
@@ -88,6 +89,16 @@ class Client:
     def add(self, texts: Sequence[str]) -> ImportSummary:
         return self.send(requests.AddTexts(tuple(texts)))
 
+    def suggest(
+        self,
+        source: str,
+        labels: Mapping[str, str | Iterable[str]],
+        confidences: Mapping[str, float] | None = None,
+        question: str | None = None,
+    ) -> Outcome:
+        """Stores an outside model's labels, by item id, as suggestions from `source`."""
+        return self.send(AddSuggestions.of(source, labels, confidences or {}, question))
+
     def predict(self, texts: Sequence[str]) -> tuple[dict[str, Prediction], ...]:
         return self.send(requests.Predict(tuple(texts)))
 
@@ -113,7 +124,7 @@ class Client:
             )
             return reply
 
-    def updates(self) -> Iterator[Overview]:
+    def updates(self) -> Generator[Overview, None, None]:
         """The overview now and whenever it changes. Ends in UnreachableError if the line drops.
 
         A server that `labelog label` started stays up for as long as someone listens to this.

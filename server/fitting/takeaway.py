@@ -167,6 +167,8 @@ class WholeProject:
             kind=project.kind,
             masking=project.masking,
             offsets={name: self._offsets(each, offsets) for name, each in learners.items()},
+            per={each.asked.name: each.asked.per for each in answered},
+            text_columns=state.sources[0].text_columns if state.sources else (),
             protected=protected(self._reader, state, path),
         )
 

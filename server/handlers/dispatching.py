@@ -9,6 +9,7 @@ from labelog.server.handlers import (
     labeling,
     monitoring,
     repairing,
+    suggesting,
     team,
     uploads,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "labeling",
     "monitoring",
     "repairing",
+    "suggesting",
     "team",
     "uploads",
 ]

@@ -6,11 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from labelog.server.audit import diff, mistakes
+from labelog.server.fitting.prompt_planning import PromptPlanner
 from labelog.server.fitting.takeaway import WholeProject
 from labelog.server.model_file import LoadedModel, load_model
 from labelog.server.model_file.predictions import predictions
 from labelog.server.protocol import replies, requests
 from labelog.server.protocol.requests import Request
+from labelog.server.protocol.suggestion_requests import Plan, PlanSuggestions
 from labelog.store.reader import Reader
 
 
@@ -18,10 +20,13 @@ class SlowQueries:
     def __init__(self, reader: Reader) -> None:
         self._reader, self._state = reader, reader.state()
         self._models: dict[object, LoadedModel] = {}
+        self._planner = PromptPlanner(reader, self._state)
 
     @staticmethod
     def takes(request: Request[Any]) -> bool:
-        return isinstance(request, requests.Review | requests.Diff | requests.Predict)
+        return isinstance(
+            request, PlanSuggestions | requests.Review | requests.Diff | requests.Predict
+        )
 
     def answer(self, request: Request[Any], blind: bool) -> Any:
         self._reader.catch_up(self._state)
@@ -30,6 +35,10 @@ class SlowQueries:
     @singledispatchmethod
     def _answer(self, request: Request[Any], blind: bool) -> Any:
         raise AssertionError(request)
+
+    @_answer.register
+    def _plan(self, request: PlanSuggestions, blind: bool) -> Plan:
+        return self._planner.plan(request)
 
     @_answer.register
     def _review(self, request: requests.Review, blind: bool) -> replies.Matches:

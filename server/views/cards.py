@@ -72,7 +72,8 @@ def _columns(state: State, item: Item) -> tuple[dict[str, str], dict[str, str]]:
         {name: cells[name] for name in names if name in cells}
         for names in (source.text_columns, source.show_columns)
     )
-    return parts if len(source.text_columns) > 1 else {}, beside
+    whole = len(source.text_columns) > 1 and item.columns().keys() >= set(source.text_columns)
+    return parts if whole else {}, beside
 
 
 def _in_todays_labels(question: Question, ranking: Ranking) -> Ranking:
