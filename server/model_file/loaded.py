@@ -26,8 +26,8 @@ from labelog.server.learning.tags import plain
 from labelog.server.learning.text.masking import load_masker
 from labelog.server.model_file import container
 from labelog.server.model_file.families import SavedModel
-from labelog.server.model_file.grouping import SCOPES, Ids, group_leaders, whole_batches
 from labelog.server.model_file.model_card import describe_card
+from labelog.server.model_file.scopes import SCOPES, Ids, group_leaders, whole_batches
 from labelog.server.protocol.records import Given
 
 BATCH = 512

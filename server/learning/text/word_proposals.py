@@ -42,13 +42,13 @@ def propose_words(dataset: Dataset, model: Any, n: int = 5) -> dict[int, list[st
     for index, chosen in proposals.items():
         closed = {*accepted, *(w.lower() for w in dataset.hints.rejected_words.get(index, ()))}
         name = readable_name(dataset.classes[index])  # The model has read the name already.
-        closed |= {name, *name.split()}
         own = np.flatnonzero((best == index) & (merit[:, index] > 0))
         for column in own[np.argsort(-merit[own, index], kind="stable")]:
             if len(chosen) >= n:
                 break
             phrase = vectorizer.feature_names_[column]
-            if phrase not in closed and not any(_overlap(phrase, w) for w in accepted + chosen):
+            known = (name, *accepted, *chosen)
+            if phrase not in closed and not any(_overlap(phrase, each) for each in known):
                 chosen.append(phrase)
     return proposals
 

@@ -22,7 +22,7 @@ from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.registry import make_model
 from labelog.server.learning.text.masking import choose_masking
 from labelog.server.model_file import container, load_model, save_model, saved_form
-from labelog.server.model_file.grouping import group_leaders, whole_batches
+from labelog.server.model_file.scopes import group_leaders, whole_batches
 
 CLASSIC = ["logistic", "bayes", "svm", "forest"]
 MODELS = ["default", *CLASSIC, *(["lstm"] if find_spec("torch") else [])]
