@@ -59,6 +59,18 @@ _OPTIONS = [
         "--one-hot", metavar="A,B,C", callback=_names, help="Columns of 0 and 1 that are labels."
     ),
     click.option("--unlabeled", metavar="VALUE", help="A label that means not answered."),
+    _column(
+        "--suggestion-column",
+        "A column of an outside model's labels; repeat it for several models.",
+        "suggestion_columns",
+        multiple=True,
+    ),
+    _column(
+        "--confidence-column",
+        "How sure that model was, from 0 to 1; one for each --suggestion-column.",
+        "confidence_columns",
+        multiple=True,
+    ),
     _column("--annotator-column", "The column that says who answered."),
     _column("--dialogue-column", "The column that groups turns into dialogues."),
     click.option(

@@ -40,7 +40,7 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
 
     def rows() -> Rows:
         for number, lines in _references(source, parser.START_TAG):
-            tags = {tag: tag for tag, _ in map(parser().parse_line, lines) if tag}
+            tags = {tag: tag or "N1" for tag, _ in map(parser().parse_line, lines)}
             whole = parser(mapping=tags, list_tags=list(tags), delimiter_tags_mapping={})
             (found,) = whole.parse_lines(iter([*lines, "ER  - "]))
             values = {tag: [v] if isinstance(v, str) else v for tag, v in found.items()}
@@ -54,7 +54,7 @@ def _references(source: Input, start: str) -> Iterator[tuple[int, list[str]]]:
     lines: list[str] = []
     first = size = 0
     for number, line in enumerate(source.lines(), 1):
-        line = re.sub(r"^([A-Z][A-Z\d]) -( |$)", r"\1  - ", line.strip("\ufeff"))
+        line = re.sub(r"^([A-Z][A-Z\d]) {1,2}[-–]( |$)", r"\1  - ", line.strip("\ufeff"))
         starts = line.startswith(start) and line[len(start) : len(start) + 1] in " -"
         if lines and (starts or re.fullmatch(r"ER\s*-?\s*", line)):
             yield first, lines

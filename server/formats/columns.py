@@ -54,7 +54,7 @@ class Columns:
         wordy = sum(
             len(v.split(None, words)) >= words or (len(v) >= 2 * words and max(v) > "\u2e80")
             for v in values
-            if any(map(str.isalpha, v))
+            if sum(map(str.isalpha, v[:80])) > sum(map(str.isdigit, v[:80]))
         )
         return 2 * wordy > len(values) and 3 * len(set(values)) > len(values)
 

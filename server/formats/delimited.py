@@ -4,8 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from io import StringIO
+from itertools import chain, islice
 from typing import Any
 
 from labelog.errors import LabelogError
@@ -18,6 +18,7 @@ from labelog.store import limits
 
 # Best first: commas lose a tie, since decimal commas also give rows of one width.
 _DELIMITERS = "\t;,|"
+_BLOCK = 16 * 1024
 _ONE_COLUMN = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 # Apostrophes that are already there count too, so that taking one off always undoes the guard.
@@ -97,24 +98,24 @@ def _parses(source: Input, dialect: dict[str, Any]) -> bool:
 
 
 def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
-    line, size, marks = 1, 0, 0
+    line, file = 1, source.text()
 
-    def lines() -> Iterator[str]:
-        nonlocal size, marks
-        for text in iter(partial(source.text().readline, limits.ROW_CHARACTERS + 1), ""):
-            size += len(text)
-            # Quoted line breaks can keep one row going, and each cell takes 80 bytes of memory.
-            if size > limits.TEXT_CHARACTERS:
-                marks += text.count(dialect["delimiter"])
-                if size > limits.ROW_CHARACTERS or marks > size / 4:
-                    raise csv.Error("field limit")
-            yield text
+    def blocks() -> Iterator[StringIO]:
+        """Whole lines. Quoted breaks can keep one row going, and each cell takes 80 bytes."""
+        start = size = marks = 0
+        while block := file.read(_BLOCK) + file.readline(limits.ROW_CHARACTERS):
+            if start != line:
+                start, size, marks = line, 0, 0
+            size, marks = size + len(block), marks + block.count(dialect["delimiter"])
+            if size > limits.ROW_CHARACTERS or (size > limits.TEXT_CHARACTERS and marks > size / 8):
+                raise csv.Error("field limit")
+            yield StringIO(block)
 
-    reader = csv.reader(lines(), **dialect)
+    reader = csv.reader(chain.from_iterable(blocks()), **dialect)
     try:
         for cells in reader:
             yield line, cells
-            line, size, marks = reader.line_num + 1, 0, 0
+            line = reader.line_num + 1
     except csv.Error as error:
         cause = (
             f"over {limits.TEXT_CHARACTERS:,} characters; shorten it, or close its quote"

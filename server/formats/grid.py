@@ -15,6 +15,7 @@ from labelog.store import limits
 Grid = Iterator[tuple[int, list[str]]]
 
 _TITLE_ROWS = 20
+_WOS = {"pt", "ti"}  # The tags that every table from Web of Science has.
 _BLANK = re.compile(r"\s*+(```[a-z]*)?")  # A fence is left when a table is pasted from Markdown.
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?[.,]?\d[-\d.,/:T ]*([eE][-+]?\d+|Z|[AP]M.*)?\s*")
@@ -53,7 +54,8 @@ def known_names(cells: Sequence[str], options: ReadOptions) -> int:
     """How many of the cells are headers that labelog or the flags know."""
     given = (*options.text_columns, options.id_column, *options.label_columns)
     known = column_names.KNOWN | {key(name) for name in given if name and not name.isdigit()}
-    return len(known.intersection(key(cell) for cell in cells if len(cell) < 200))
+    keys = {key(cell) for cell in cells if len(cell) < 200}
+    return len(keys & (known | _WOS if keys >= _WOS else known))
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -117,10 +119,11 @@ def _extra_header_rows(header: list[str], body: list[list[str]]) -> int:
             return count
         above = [row[at].strip() for at in _figure_columns(body[count:]) if row[at:]]
         if count == 1 and above and not any(map(_NUMBER_OR_DATE.fullmatch, row)):
-            # Words stand over numbers, or a blank id beside the choices of unnamed columns.
+            # Words or units stand over numbers, or a blank id beside unnamed columns' choices.
+            words = sum(len(cell) > 4 for cell in above) > 1 or _filled(above) == _filled(row)
             pairs = zip(header, row, strict=False)
             choices = "Response" in row or any(cell and not name for name, cell in pairs)
-            return int(sum(len(cell) > 4 for cell in above) > 1 or (choices and not row[0]))
+            return int(words or (choices and not row[0]))
     return 0
 
 
@@ -128,8 +131,8 @@ def _column_names(header: list[str], body: list[list[str]], layout: Layout) -> l
     """A unique name for each column: its number if it has none, and "" if it is also empty."""
     if len(header) > limits.COLUMNS:
         raise LabelogError(f"{layout.name} has over {limits.COLUMNS:,} columns; drop some.")
-    if {"PT", "TI"} <= set(header):
-        header = [papers.column_of(tag, "wos") for tag in header]
+    if _WOS.issubset(map(key, header)):
+        header = [papers.column_of(tag.strip().upper(), "wos") for tag in header]
     columns, seen = [], Counter[str]()
     for index, cell in enumerate(header):
         name = clean(cell).strip()

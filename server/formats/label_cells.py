@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from labelog.errors import LabelogError
@@ -38,11 +38,12 @@ class LabelCells:
     def _settle(self, question: str, cells: list[Any]) -> None:
         """How a column spells its labels, by its first cells."""
         lists = [_flags(cell) for cell in cells if cell not in (None, "", [])]
-        if len(widths := set(map(len, lists))) == 1 and (width := widths.pop()) > 1:
-            if any(flags != [False, True] for flags in lists):  # Those may be the labels 0 and 1.
-                self._name_places(question, width)
+        width, count = max(Counter(map(len, lists)).items(), key=lambda x: x[1], default=(0, 0))
+        # [0, 1] may as well be the labels 0 and 1.
+        if width > 1 and 2 * count > len(lists) and lists.count([False, True]) < count:
+            self._name_places(question, width)
             return
-        parts = (part for cell in cells for part in split_labels(cell, self.separator))
+        parts = (part for cell in cells for part in split_labels(cell, self.separator)[:100])
         labels = [part.strip() for part in parts if isinstance(part, str) and part.strip()]
         if len(labels) >= 10 and len({x for x in labels if len(x.split()) > 3}) > 0.8 * len(labels):
             raise self._free_text(question, "nearly every row has another sentence")
@@ -121,6 +122,8 @@ class LabelCells:
         return tuple(dict.fromkeys(self._spelled(question, x) for x in self.split(question, cell)))
 
     def split(self, question: str, cell: Any) -> Labels:
+        if isinstance(cell, list) and len(cell) > limits.LABELS:
+            raise self._free_text(question, f"a cell has over {limits.LABELS:,} values")
         is_whole = isinstance(cell, str) and not self.separator
         parts = [cell] if is_whole else split_labels(cell, self.separator)
         if not all(isinstance(part, str) for part in parts):
@@ -152,10 +155,10 @@ class LabelCells:
 
 def _flags(cell: Any) -> list[bool]:
     """Those of a one-hot list, as JSON, Python or NumPy write it. None of any other cell."""
-    if not (text := string(cell).lower()).startswith("["):
-        return []
-    found = [_FLAGS.get(x) for x in re.split(r"[,\s]+", text.strip("[] "))]
-    return [] if None in found or text == "[]" else [bool(flag) for flag in found]
+    text = string(cell).lower()[: 10 * limits.LABELS]
+    found = re.findall(r"[\w.]+", text) if text.startswith("[") else []
+    is_hot = all(flag[0] in "01tf" and flag in _FLAGS for flag in found)
+    return [_FLAGS[flag] for flag in found] if is_hot and "-" not in text else []
 
 
 def _is(cell: Any, value: str) -> bool:

@@ -93,11 +93,12 @@ def _streamed(
     progress: Progress | None,
 ) -> Iterator[Record]:
     with explained(path), stack:
-        for count, record in enumerate(records):
-            if progress and count % _PROGRESS_EVERY == 0:
+        for record in records:
+            if progress:
                 # Only text is read from start to end; of the others, the share is unknown.
                 progress(source.file.tell(), source.size if source.encoding else 0)
             yield record
+            yield from islice(records, _PROGRESS_EVERY)
         if progress:
             progress(source.size, source.size)
 

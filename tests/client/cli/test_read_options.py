@@ -18,6 +18,11 @@ def test_the_flags_become_read_options():
     assert command([*flags.split(), "--no-header"], standalone_mode=False) == ReadOptions(
         label_columns=("a", "b"), image_shape=(8, 8, 3), delimiter="\t", decimal=",", header=False
     )
+    assert command(["--text-column", "a"], standalone_mode=False).text_column == "a"
+    flags = "--text-column a --text-column b --one-hot x,y --suggestion-column llm"
+    assert command(flags.split(), standalone_mode=False) == ReadOptions(
+        text_column=("a", "b"), one_hot=("x", "y"), suggestion_columns=("llm",)
+    )
 
 
 @pytest.mark.parametrize("flags", [["--image-shape", "8"], ["--delimiter", "::"]])

@@ -144,6 +144,7 @@ def test_one_hot_lists(pairs, refusal, spell):
     content = "text;label\n" + "".join(f"a;{spell(x)}\n" for x in ([0, 1, 1], [0, 0, 0]))
     assert pairs(content, label_names=("x", "y", "z")) == [("a", ("y", "z")), ("a", ())]
     assert pairs(content)[0] == ("a", ("1", "2"))
+    assert "line 4" in refusal(content + "a;[0, 2, 1]\n")
     assert "--labels" in refusal(content, label_names=("x",))
 
 

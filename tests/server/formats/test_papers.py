@@ -13,7 +13,7 @@ FORMS = {
     f"J\t{OWLS}\tA; B\t\t2022\t\t\n".encode("utf-16"),
     "ris.txt": f"Provider: a library\n\n1.\nTY  - JOUR\nT1  - {MOSS}\nN2  - We weighed the moss\n"
     f"of forty roofs.\n\nY1  - 2019/05//\nDO  - 10.5555/ab1\nER  -\nSee more\n"
-    f"\ufeffTY - BOOK\nTI - {OWLS}\nPY - 2022\n",
+    f"\ufeffTY - BOOK\nstray\nTI - {OWLS}\nPY - 2022\n",
     "pubmed.csv": f"\nPMID- 17\nDP  - 2019 May\nTI  - Moss on the roofs\n      of old barns\n"
     f"LID - e12 [pii]\nLID - 10.5555/ab1 [doi]\nAB  - {ABSTRACT}\n\n"
     f"PMID- 18\nDP  - 2022\nTI  - {OWLS}\n",

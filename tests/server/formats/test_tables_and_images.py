@@ -34,6 +34,10 @@ def test_a_mixed_table(read, content):
     assert values(records) == [[1.5, 1200.5, "007"], [-2, None, "120"]]
 
 
+def test_a_row_of_units_is_no_item(read):
+    assert values(read("a,b,label\ncm,$,\n1,2,x\n3,4,y\n")[1]) == [[1, 2], [3, 4]]
+
+
 def test_a_number_in_doubt_needs_the_flag(read, refusal):
     content = "a;b\n1,234;5\n"
     assert "--decimal" in refusal(content)
