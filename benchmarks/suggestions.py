@@ -7,16 +7,20 @@ reserved items. The language model is scored on the same items.
 """
 
 import argparse
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 from public_sets import add_options, encode, read_rows
 
+from labelog.client.llm.campaign import SELECTIVE_ROUND
 from labelog.server.experiments.simulation import Run, Simulation
 from labelog.server.fitting.suggested import hide_test_suggestions
 from labelog.server.learning.encoders import Content, choose_encoder, load_encoder, view_widths
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.models.default.model import DefaultModel
+from labelog.server.learning.suggestions.choosing import most_instructive
 from labelog.server.learning.suggestions.distillation import distilled
 from labelog.server.learning.suggestions.suggested_rows import Suggestions, with_suggestions
 from labelog.server.learning.text.phrases import phrases_to_encode
@@ -53,6 +57,19 @@ def run(simulation, suggestions, seed, budget=BUDGET):
     return np.array(accuracies), learner
 
 
+def chosen_fifth(dataset, said):
+    """The suggestions that `labelog suggest --limit` would buy before anyone answers."""
+    count, model = len(dataset), DefaultModel()
+    dataset = copy(dataset)
+    dataset.y, asked = np.full(count, -1), np.zeros(count, bool)
+    order = np.random.default_rng(dataset.seed).permutation(count)
+    while left := count // 5 - asked.sum():
+        dataset.X = with_suggestions(dataset.X, [said.without(~asked)])
+        choice = said.source, order[~asked[order]], dataset.test, min(SELECTIVE_ROUND, left)
+        asked[most_instructive(model, dataset, *choice)] = True
+    return said.without(~asked)
+
+
 def taken_away(learner, y):
     """The accuracy of the model file, as its card would measure it on every reserved item."""
     dataset = learner.dataset
@@ -74,7 +91,10 @@ def measure(simulation, said, seed):
     y, random = simulation.y, np.random.default_rng(seed)
     alone, learner = run(simulation, [], seed)
     together, weighing = run(simulation, [said], seed)
-    fifth = said.without(random.permutation(len(y)) >= len(y) // 5)
+    fifths = {
+        "a random fifth": said.without(random.permutation(len(y)) >= len(y) // 5),
+        "a fifth by --limit": chosen_fifth(learner.dataset, said),
+    }
     return {
         "language model": np.mean((said.choices == y)[learner.dataset.test]),
         "alone": alone,
@@ -82,7 +102,10 @@ def measure(simulation, said, seed):
         "shuffled": run(simulation, [said[random.permutation(len(y))]], seed)[0],
         "calibration error": calibration_error(weighing, y),
         "file, 300 answers": taken_away(learner, y),
-        "file, 100 answers, a random fifth": taken_away(run(simulation, [fifth], seed, 100)[1], y),
+        **{
+            f"file, 100 answers, {name}": taken_away(run(simulation, [fifth], seed, 100)[1], y)
+            for name, fifth in fifths.items()
+        },
     }
 
 
@@ -95,7 +118,7 @@ def report(name, runs):
     print(f"{name}: at 50, 100 and 300 answers")
     for key, values in mean.items():
         shown = values[np.array([50, 100, 300]) // BATCH - 1] if values.ndim else [values]
-        print(f"  {key:36}", *(f"{value:6.3f}" for value in shown), flush=True)
+        print(f"  {key:38}", *(f"{value:6.3f}" for value in shown), flush=True)
 
 
 def main():

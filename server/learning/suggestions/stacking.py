@@ -26,15 +26,17 @@ class Normal(NamedTuple):
 class Priors:
     """Recorded iterations rebuild with these, so a change needs a new version of the model."""
 
-    model: Normal = Normal(0.7, 0.3)
-    model_where_suggested: Normal = Normal(-0.2, 0.2)
-    spread: Normal = Normal(0.6, 0.3)
-    spread_where_suggested: Normal = Normal(-0.3, 0.2)
-    suggestion: Normal = Normal(2.5, 0.8)
-    confidence: Normal = Normal(1.5, 1.0)
+    model: Normal = Normal(0.6, 0.2)
+    model_where_suggested: Normal = Normal(-0.1, 0.15)
+    spread: Normal = Normal(0.5, 0.2)
+    spread_where_suggested: Normal = Normal(-0.15, 0.15)
+    suggestion: Normal = Normal(2.0, 0.7)
+    surprise: Normal = Normal(1.5, 0.5)
+    """A suggestion that its spread foresaw adds less, or the source would be heard twice."""
+    confidence: Normal = Normal(2.0, 1.0)
     omission: Normal = Normal(-1.5, 0.8)
     """With several labels an item: the source saw the item, and left this label out."""
-    per_label: float = 0.5
+    per_label: float = 0.7
     """The deviation, about 0, of each weight that belongs to a label or a pair of labels."""
 
 
@@ -87,11 +89,13 @@ class Stack:
         terms = [(own, priors.model), (own * (share * count), priors.model_where_suggested)]
         for each in opinions:
             spread, voice = self._log_odds(each.spread), share * each.covered[:, None]
+            said = each.marks * voice
             terms += [
                 (spread / len(opinions), priors.spread),
                 (spread * voice, priors.spread_where_suggested),
-                (each.marks * voice, priors.suggestion),
-                (each.marks * voice * each.confidence[:, None], priors.confidence),
+                (said, priors.suggestion),
+                (said * (0.5 - each.spread), priors.surprise),
+                (said * each.confidence[:, None], priors.confidence),
             ]
             if self._multi_label:
                 terms.append((~each.marks * voice, priors.omission))
