@@ -22,58 +22,36 @@ if TYPE_CHECKING:
 
 _HERE = "labelog.server.learning"
 MODELS = {
-    "default": f"{_HERE}.models.default.model:DefaultModel",
-    "logistic": f"{_HERE}.models.classic:logistic",
-    "bayes": f"{_HERE}.models.classic:bayes",
-    "svm": f"{_HERE}.models.classic:svm",
-    "forest": f"{_HERE}.models.classic:forest",
-    "word-average": f"{_HERE}.models.neural:WordAverage",
-    "convolution": f"{_HERE}.models.neural:Convolution",
-    "lstm": f"{_HERE}.models.neural:LSTM",
-    "gru": f"{_HERE}.models.neural:GRU",
-    "rnn": f"{_HERE}.models.neural:RNN",
-    "network": f"{_HERE}.models.neural.estimator:SentenceNetwork",
+    "default": ("default.model:DefaultModel", "needs the fewest labels; reads label names"),
+    "logistic": ("classic:logistic", "logistic regression on vectors and words"),
+    "bayes": ("classic:bayes", "naive Bayes on words"),
+    "svm": ("classic:svm", "a linear SVM on vectors and words; its probabilities are rough"),
+    "forest": ("classic:forest", "a random forest; suits tables"),
+    "word-average": ("neural:word_average", "a network over the mean of the word vectors"),
+    "convolution": ("neural:convolution", "a convolutional network over word vectors"),
+    "lstm": ("neural:lstm", "an LSTM over word vectors"),
+    "gru": ("neural:gru", "a GRU over word vectors"),
+    "rnn": ("neural:rnn", "a plain recurrent network over word vectors"),
+    "network": ("neural.estimator:SentenceNetwork", "a network with a choice of cell"),
 }
+"""Each one's place under `models/`, and a line about it. Likewise for `selectors/`."""
 SELECTORS = {
-    "default": f"{_HERE}.selectors.default:DefaultSelector",
-    "uncertainty": f"{_HERE}.selectors.ranking:UncertaintySelector",
-    "certainty": f"{_HERE}.selectors.ranking:CertaintySelector",
-    "margin": f"{_HERE}.selectors.ranking:MinDiffSelector",
-    "entropy": f"{_HERE}.selectors.ranking:EntropySelector",
-    "random": f"{_HERE}.selectors.ranking:RandomSelector",
-    "committee": f"{_HERE}.selectors.committee:CommitteeSelector",
-    "coverage": f"{_HERE}.selectors.coverage:CoverageSelector",
-    "adaptive": f"{_HERE}.selectors.adaptive:AdaptiveSelector",
-    "relevance": f"{_HERE}.selectors.relevance:RelevanceSelector",
+    "default": ("default:DefaultSelector", "covers the pool, then asks where the model is torn"),
+    "uncertainty": ("ranking:UncertaintySelector", "the lowest top probability"),
+    "certainty": ("ranking:CertaintySelector", "the highest top probability; teaches little"),
+    "margin": ("ranking:MinDiffSelector", "the smallest gap between the two likeliest labels"),
+    "entropy": ("ranking:EntropySelector", "the most evenly spread probabilities"),
+    "random": ("ranking:RandomSelector", "at random; the baseline"),
+    "committee": ("committee:CommitteeSelector", "where several models disagree"),
+    "coverage": ("coverage:CoverageSelector", "items unlike those labeled so far; needs no model"),
+    "adaptive": ("adaptive:AdaptiveSelector", "learns which other selector helps most"),
+    "relevance": ("relevance:RelevanceSelector", "finds the rarest label, or relevance=LABEL"),
 }
-_SUMMARIES = {
-    "model": {
-        "default": "sentence vectors, words and label names; needs the fewest labels",
-        "logistic": "logistic regression on vectors and words",
-        "bayes": "naive Bayes on words",
-        "svm": "a linear SVM on vectors and words; its probabilities are rough",
-        "forest": "a random forest; suits tables",
-        "word-average": "a network over the mean of the word vectors",
-        "convolution": "a convolutional network over word vectors",
-        "lstm": "an LSTM over word vectors",
-        "gru": "a GRU over word vectors",
-        "rnn": "a plain recurrent network over word vectors",
-        "network": "a network over word vectors, with a choice of cell",
-    },
-    "selector": {
-        "default": "covers the pool first, then asks where the model is torn",
-        "uncertainty": "the lowest top probability",
-        "certainty": "the highest top probability; teaches the model little",
-        "margin": "the smallest gap between the two likeliest labels",
-        "entropy": "the most evenly spread probabilities",
-        "random": "at random; the baseline",
-        "committee": "where several models disagree",
-        "coverage": "items unlike those labeled so far; needs no model",
-        "adaptive": "learns which other selector helps most",
-        "relevance": "the likeliest of the rarest label, or of relevance=LABEL; for screening",
-    },
+_TABLES = {"model": MODELS, "selector": SELECTORS}
+_BUILT_IN = {
+    kind: {name: f"{_HERE}.{kind}s.{place}" for name, (place, _) in table.items()}
+    for kind, table in _TABLES.items()
 }
-_BUILT_IN = {"model": MODELS, "selector": SELECTORS}
 _RELEVANCE = "relevance="
 _SEED_NAMES = ("seed", "random_state")
 _allowed: dict[str, Any] = {}
@@ -112,7 +90,7 @@ def selector_names() -> list[str]:
 
 def summary(kind: str, name: str) -> str:
     """One line on a "model" or a "selector"."""
-    return _SUMMARIES[kind].get(name, f"a {kind} from outside labelog")
+    return _TABLES[kind].get(name, ("", f"a {kind} from outside labelog"))[1]
 
 
 def make_model(name: str, /, seed: int = 0, **parameters: Any) -> Any:
@@ -223,7 +201,7 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
     signature = inspect.signature(factory)
     seeds = {key: seed for key in _SEED_NAMES if key in signature.parameters}
     try:
-        arguments = signature.bind(**(parameters | seeds))
+        signature.bind(**(parameters | seeds))
         part = factory(**(parameters | seeds))
     except (TypeError, ValueError) as error:
         known = ", ".join(key for key in signature.parameters if key not in (*seeds, "version"))
@@ -231,8 +209,7 @@ def _make(kind: str, name: str, seed: int, parameters: dict[str, Any]) -> Any:
         raise LabelogError(f"Cannot make the {kind} {name!r} ({error}): {remedy}.") from error
     check_kind(part, kind, name)
     # A class is rebuilt from all its parameters, a function from the arguments it was given.
-    arguments.apply_defaults()
-    named = {k: v for k, v in arguments.arguments.items() if not _is_catch_all(signature, k)}
+    named = {k: v.default for k, v in signature.parameters.items() if v.default is not v.empty}
     part._made_from = (name, None if inspect.isclass(factory) else named | parameters)
     return part
 
@@ -245,11 +222,6 @@ def _setting(text: str) -> tuple[str, Any]:
         return key.strip(), json.loads(value)
     except ValueError:
         return key.strip(), value
-
-
-def _is_catch_all(signature: inspect.Signature, name: str) -> bool:
-    parameter = signature.parameters[name]
-    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
 
 
 def _is_plain(value: Any) -> bool:

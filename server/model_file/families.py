@@ -70,6 +70,6 @@ def saved_form(learner: ActiveLearner) -> SavedModel | ActiveLearner:
 def family_of(model: Any) -> str | None:
     if type(model) is DefaultModel:
         return "default"
-    if isinstance(model, SentenceNetwork) and type(model).__module__.startswith("labelog."):
+    if type(model) is SentenceNetwork:
         return "network"
     return "classic" if type(model) is ClassicPipeline else None

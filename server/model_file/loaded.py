@@ -11,14 +11,7 @@ from typing import Any
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.learning.encoders import (
-    KINDS,
-    Content,
-    Encoder,
-    Progress,
-    load_encoder,
-    view_widths,
-)
+from labelog.server.learning.encoders import KINDS, Content, Encoder, load_encoder, view_widths
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.metrics.scores import decide
 from labelog.server.learning.pooling import pooled
@@ -28,7 +21,7 @@ from labelog.server.model_file import container
 from labelog.server.model_file.families import SavedModel
 from labelog.server.model_file.model_card import describe_card
 from labelog.server.model_file.scopes import SCOPES, Ids, group_leaders, whole_batches
-from labelog.server.protocol.records import Given
+from labelog.server.protocol.records import Given, Progress
 
 BATCH = 512
 MAX_VECTOR_WIDTH = 2**16

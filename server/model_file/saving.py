@@ -71,12 +71,8 @@ def _describe(
     targets = dataset.targets(dataset.get_train_indices())
     if not len(targets) or not dataset.classes:
         raise LabelogError(f"The question {name!r} has no answers yet: label some items first.")
-    model, family, classes = (
-        describe_model(learner.model),
-        family_of(learner.model),
-        len(dataset.classes),
-    )
-    if family is None:
+    model, classes = describe_model(learner.model), len(dataset.classes)
+    if (family := family_of(learner.model)) is None:
         raise LabelogError(
             f"The model {model['name']!r} is code from outside labelog, and a model file holds no "
             "code: train a built-in model, or export the answers and save yours as you usually do."

@@ -66,7 +66,7 @@ def outlook(history: Sequence[Point]) -> Outlook | None:
         return None
     sizes = np.log(np.array(list(recent)) / last.labels)
     count = last.score.count
-    errors = np.array([1 - (getattr(s, metric) or 0) for s in recent.values()]) + 0.5 / count
+    errors = np.array([1 - (vars(s)[metric] or 0) for s in recent.values()]) + 0.5 / count
     slope, error = _power_law(sizes, np.log(errors), count)
     gain = max(error * (1 - (1 + NEXT_LABELS / last.labels) ** slope), 0.0)
     return Outlook(gain < LEVEL_GAIN, gain, metric)

@@ -27,9 +27,9 @@ def plot_scores(
     if metric not in METRIC_NAMES:
         raise LabelogError(f"There is no score {metric!r}: choose among {', '.join(METRIC_NAMES)}.")
     rows = [
-        (labels, value, *(getattr(score, f"{metric}_interval") or (value, value)))
+        (labels, value, *(vars(score)[f"{metric}_interval"] or (value, value)))
         for labels, score in history
-        if (value := getattr(score, metric)) is not None
+        if (value := vars(score)[metric]) is not None
     ]
     if not rows:
         raise LabelogError("There is no score to plot: give the dataset test rows, and call fit().")

@@ -24,7 +24,7 @@ def texts_and_vectors(X: Any) -> tuple[list[str], Any]:
         return list(X.texts), X.vectors.astype(np.float32)
     if sparse.issparse(X):
         return [""] * X.shape[0], X
-    rows = X.to_numpy() if hasattr(X, "to_numpy") else X
+    rows = X if isinstance(X, list | tuple) else np.asarray(X)
     if len(rows) and not isinstance(rows[0], str) and np.asarray(rows).dtype.kind in "biuf":
         return [""] * len(rows), np.asarray(rows, dtype=np.float32).reshape(len(rows), -1)
     return [str(row) for row in rows], np.zeros((len(rows), 0), dtype=np.float32)

@@ -27,7 +27,7 @@ ITEMS = {
     "sparse": sparse.csr_array(VECTORS.astype(float)),
     "all alike": Examples(["..."] * SIZE, np.ones_like(VECTORS)),
 }
-NETWORKS = [name for name, path in registry.MODELS.items() if ".neural" in path]
+NETWORKS = [name for name, (place, _) in registry.MODELS.items() if "neural" in place]
 SMALL_NETWORK = {"width": 8, "vector_width": 8, "epochs": 12, "learning_rate": 0.05}
 
 

@@ -120,11 +120,6 @@ def test_a_wrong_name_is_explained(plugin, name, cause):
         registry.make_model(name)
 
 
-def test_every_built_in_part_has_a_summary():
-    for kind, names in [("model", registry.MODELS), ("selector", registry.SELECTORS)]:
-        assert not [name for name in names if "outside" in registry.summary(kind, name)]
-
-
 @pytest.mark.parametrize("name", ["committee,size=0", "adaptive,selectors=margin", "margin,size=2"])
 def test_a_selectors_wrong_setting_is_explained(name):
     with pytest.raises(LabelogError):

@@ -121,7 +121,7 @@ class SentenceNetwork(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ig
         """All that predicting needs, as arrays and plain data."""
         weights = self.network_.state_dict()
         return {
-            "shape": {key: getattr(self, key) for key in ("cell", "width", "hidden", "max_length")},
+            "shape": {key: vars(self)[key] for key in ("cell", "width", "hidden", "max_length")},
             "words": self.vocabulary_.words,
             "multi_label": self.multi_label_,
             "weights": {name: value.float().numpy() for name, value in weights.items()},
