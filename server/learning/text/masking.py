@@ -7,6 +7,7 @@ depends on that text alone, never on the others in its batch.
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -74,7 +75,7 @@ def choose_masking(name: str | None) -> dict[str, Any] | None:
     if name == "names":
         return {"version": VERSION, **TAGGER}
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
-        return {"version": VERSION, "tagger": name, "revision": "main"}
+        return {"version": VERSION, "tagger": name, "revision": _newest_revision(name)}
     raise LabelogError(
         f"There is no masking called {name!r}: use none, patterns, names, or the Hugging Face "
         "name of a tagger."
@@ -105,6 +106,16 @@ class EntityMasker(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[str]) -> list[str]:
         return load_masker(self.spec_)(X)
+
+
+def _newest_revision(name: str) -> str:
+    """Its commit, so that a project and its model files mask alike when the hub moves on."""
+    from huggingface_hub import hf_hub_download
+
+    from labelog.server.learning.encoders.hub import failing_as
+
+    with failing_as(f"The tagger {name} could not be downloaded"):
+        return Path(hf_hub_download(name, "config.json")).parent.name
 
 
 def _match(text: str) -> list[Span]:

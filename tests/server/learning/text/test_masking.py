@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,3 +64,8 @@ def test_the_tagger_masks_names_and_places_to_the_end_of_a_long_text():
         "",
         filler + "said PERSON.",
     ]
+
+
+def test_a_named_tagger_is_pinned_to_a_commit():
+    pytest.importorskip("transformers")
+    assert re.fullmatch("[0-9a-f]{40}", choose_masking("dslim/bert-base-NER")["revision"])
