@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.examples import Indices
+from labelog.server.learning.examples import Flags, Indices
+from labelog.server.learning.reserve import shuffle_keys
 from labelog.server.learning.suggestions.suggested_rows import (
     NO_SUGGESTION,
+    SuggestedRows,
     Suggestions,
     suggestions_in,
     with_suggestions,
@@ -16,7 +18,7 @@ from labelog.server.learning.suggestions.suggested_rows import (
 from labelog.store.question import Question
 
 
-def suggested_rows(X: Any, question: Question) -> Any:
+def suggested_rows(X: Any, question: Question, test: Flags | None = None) -> Any:
     """The rows with the question's suggestions; `X` itself if it has none."""
     if not question.suggestions:
         return X
@@ -28,7 +30,23 @@ def suggested_rows(X: Any, question: Question) -> Any:
         choices = np.where(standing[each.choice], each.choice, NO_SUGGESTION)
         choices[list(question.redacted)] = NO_SUGGESTION
         sources.append(Suggestions(name, choices, classes_of, each.confidence)[question.leader])
-    return with_suggestions(X, sources)
+    tested = np.arange(0) if test is None else np.flatnonzero(test)
+    return SuggestedRows(X, sources, [_thinned(each, tested) for each in sources])
+
+
+def _thinned(suggestions: Suggestions, tested: Indices) -> Suggestions:
+    """A source that was tried mostly on the test items must not lift the project's score.
+
+    So they carry its suggestions only as often as all items do.
+    """
+    covered = suggestions.covered
+    share, rows = covered.mean(), tested[covered[tested]]
+    expected = share * len(tested)
+    if len(rows) <= expected + 2 * np.sqrt(expected * (1 - share)):
+        return suggestions
+    hidden = np.zeros(len(covered), bool)
+    hidden[rows[np.argsort(shuffle_keys(rows, 0, "thinning"))[round(expected) :]]] = True
+    return suggestions.without(hidden)
 
 
 def fold_suggestions(dataset: Dataset, places: Indices) -> None:

@@ -13,8 +13,8 @@ from labelog.server.learning.suggestions.distillation import pseudo_labeled
 from labelog.server.learning.suggestions.spreading import SPREAD_ROWS, distinct_sample
 from labelog.server.learning.suggestions.suggested_rows import suggestions_in
 
-ANSWERED_SHARE = 0.2
-"""Of the calls, at most. Answered items teach how far to trust the source."""
+TESTED_SHARE, ANSWERED_SHARE = 0.3, 0.2
+"""Of the calls, at most."""
 EXAMPLE_BANK = 5000
 
 
@@ -23,17 +23,24 @@ def most_instructive(
 ) -> Indices:
     """`n` of the `open_rows`, which are shuffled: active learning with the source as the oracle.
 
-    Reserved rows get their share at random, so that test items are covered as often as the rest.
+    Some have test answers, to score the source, and some other answers, to weigh it. Reserved
+    rows that are yet to be answered get their share at random.
     """
-    random = np.random.default_rng([dataset.seed, len(open_rows)])
-    tests = open_rows[reserved[open_rows]][: random.binomial(n, reserved.mean())]
-    others = open_rows[~reserved[open_rows]]
-    answered = others[np.isin(others, dataset.get_train_indices())][: int(ANSWERED_SHARE * n)]
+    tested, answered = (
+        open_rows[np.isin(open_rows, rows)][: int(share * n)]
+        for rows, share in [
+            (dataset.get_test_indices(), TESTED_SHARE),
+            (dataset.get_train_indices(), ANSWERED_SHARE),
+        ]
+    )
+    unanswered = open_rows[dataset.y[open_rows] == UNLABELED]
+    count = np.random.default_rng([dataset.seed, len(open_rows)]).binomial(n, reserved.mean())
+    fixed = np.concatenate([tested, answered, unanswered[reserved[unanswered]][:count]])
+    others = unanswered[~reserved[unanswered]]
     taught = _with_labels_of(source, dataset)
     taught.askable = taught.open_rows() & np.isin(np.arange(len(dataset)), others)
     learner = ActiveLearner(model, taught, DefaultSelector(dataset.seed), seed=dataset.seed).fit()
-    picked = learner.select(max(n - len(tests) - len(answered), 0))
-    chosen = np.concatenate([picked, answered, tests])
+    chosen = np.concatenate([learner.select(max(n - len(fixed), 0)), fixed])
     return np.concatenate([chosen, open_rows[~np.isin(open_rows, chosen)][:n]])[:n]
 
 

@@ -71,6 +71,8 @@ class SuggestedRows:
 
     items: Any
     suggestions: Sequence[Suggestions]
+    carried: Sequence[Suggestions] = ()
+    """What the rows carry into a prediction, where that is less than all."""
 
     def __len__(self) -> int:
         return count_rows(self.items)
@@ -80,7 +82,7 @@ class SuggestedRows:
         rows = np.atleast_1d(np.arange(len(self))[rows] if isinstance(rows, slice) else rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
         items = take(self.items, rows)
-        said = [each[rows] for each in self.suggestions]
+        said = [each[rows] for each in self.carried or self.suggestions]
         return SuggestedExamples(items.texts, items.vectors, said)
 
 
