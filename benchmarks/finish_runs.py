@@ -1,0 +1,90 @@
+"""Takes a project to its goal with the product's policy and check, from a run of any learner."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelog.server.finishing.check import Check, Outcome
+from labelog.server.finishing.doubts import Evidence, levels_of
+from labelog.server.finishing.goal import Counts
+from labelog.server.finishing.policy import plan, review
+
+LOOK_EVERY = 5
+USE_T = 0
+
+
+class Fit(NamedTuple):
+    """A model after one more batch of cards. `doubts` and `wrong` cover the whole pool."""
+
+    rows: np.ndarray
+    test: np.ndarray
+    doubts: np.ndarray
+    wrong: np.ndarray
+
+
+class Project:
+    """The answers of a check that is given up stay in the file, but the run never learns them."""
+
+    def __init__(self, goal, size, seed, skips=None):
+        self.goal, self.seed = goal, seed
+        self.skips = np.zeros(size, bool) if skips is None else skips
+        self.seen, self.tested = np.zeros(size, bool), np.zeros(size, bool)
+        self.checked_levels, self.checked_wrong = [], []
+        self.attempts, self.fit, self.plans = 0, None, []
+        self.tl, self.tw = [], []
+
+    def finish(self, fits):
+        """Whether the goal was declared met."""
+        for fit in fits:
+            if self.fit is not None:
+                r = fit.rows[~fit.test]
+                self.tl += list(levels_of(self.fit.doubts[r])); self.tw += list(self.fit.wrong[r])
+            self.fit = fit
+            self.seen[fit.rows], self.tested[fit.rows[fit.test]] = True, True
+            if not self._plan().teach and self._check(may_give_up=True):
+                return True
+        self._plan()
+        return self._check(may_give_up=False)
+
+    def counts(self):
+        answered = self.seen & ~self.skips
+        found = (answered & self.fit.wrong).sum()
+        return Counts(answered.sum(), (self.seen & self.skips).sum(), (~self.seen).sum(), found)
+
+    def truth(self):
+        """The accuracy or recall of the file as it stands."""
+        return self.goal.guaranteed(self.counts(), (self.fit.wrong & ~self.seen).sum())
+
+    def evidence(self):
+        levels = [*levels_of(self.fit.doubts[self.tested]), *self.checked_levels]
+        wrong = [*(self.fit.wrong | self.skips)[self.tested], *self.checked_wrong]
+        if USE_T:
+            k = len(self.tl) // 2 if USE_T == 1 else max(len(self.tl) - USE_T, 0)
+            levels += self.tl[k:]; wrong += self.tw[k:]
+        return Evidence.of(levels, wrong)
+
+    def _plan(self):
+        levels = levels_of(self.fit.doubts[~self.seen])
+        planned = plan(self.goal, self.counts(), levels, self.evidence(), self.attempts + 1)
+        self.plans.append((self.seen.sum(), planned))
+        return planned
+
+    def _check(self, may_give_up):
+        self.attempts += 1
+        rows, weights = np.flatnonzero(~self.seen), self.plans[-1][1].weights
+        check = Check(rows, levels_of(self.fit.doubts[rows]), weights, self.seed, self.attempts)
+        results = np.where(self.skips, Outcome.SKIPPED, self.fit.wrong)
+        outcomes, earlier = {}, self.evidence()
+        while not self.goal.is_met(counts := self.counts(), check.errors_left(outcomes)):
+            if not counts.open:
+                return False
+            left = review(self.goal, counts, check, outcomes, earlier)
+            if left is None and may_give_up and outcomes:
+                drawn = check.draws[: len(outcomes)]
+                self.checked_levels += check.levels_at(drawn).tolist()
+                self.checked_wrong += (results[drawn] > 0).tolist()
+                return False
+            drawn = check.draws[len(outcomes) :][: max(1, min((left or 999) // 5, 5 + len(outcomes) // 10))]
+            outcomes.update(zip(drawn.tolist(), results[drawn].tolist(), strict=True))
+            self.seen[drawn] = True
+        return True

@@ -1,0 +1,108 @@
+"""What the finishing benchmarks share: the pools, the peers, and recorded runs of the learner."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import peers
+import public_sets
+from public_sets import encode, read_rows
+
+from labelog.server.learning import registry
+from labelog.server.learning.dataset import UNLABELED, Dataset
+from labelog.server.learning.encoders.text import ENGLISH
+from labelog.server.learning.examples import Examples, Hints
+from labelog.server.learning.loop import ActiveLearner
+from labelog.server.learning.reserve import TEST_SHARE, is_reserved, test_card_due
+from labelog.server.learning.text.phrases import phrases_to_encode, readable_name
+
+GOAL = 0.95
+ENCODERS = [ENGLISH, "intfloat/e5-small-v2"]
+REQUIREMENTS = ["BARGAIN==0.1.3", "ppi-python==0.2.3", "buscarpy==0.0.2"]
+
+
+def add_options(parser):
+    public_sets.add_options(parser)
+    peers.add_option(parser)
+    parser.add_argument("--encoder", default=ENGLISH, help="the encoder of labelog's learner")
+
+
+@dataclass
+class Pool:
+    name: str
+    rows: list[dict[str, str]]
+    cache: Path
+
+    def __post_init__(self):
+        self.texts = [row["text"] for row in self.rows]
+        self.classes = sorted({row["label"] for row in self.rows})
+        self.y = self.column("label")
+
+    def column(self, name):
+        numbers = {label: number for number, label in enumerate(self.classes)}
+        return np.array([numbers.get(row[name], -1) for row in self.rows])
+
+
+def load_pool(options, name):
+    path = options.data / name / "all.csv"
+    path = path if path.exists() else path.with_name("train.csv")
+    return Pool(name, read_rows(path), options.cache)
+
+
+def run_peer(options, peer, **arrays):
+    python = peers.python_of(options.peers, "finishing", REQUIREMENTS)
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "given.npz"), **arrays)
+        return peers.run(python, Path(__file__).with_name("finish_peer.py"), peer, path)
+
+
+def bargain_at_its_best(options, pool):
+    """Mean answers over the seeds, with the proxy and its training that turned out cheapest."""
+    proxies = [*ENCODERS, *(["suggestion"] if "suggestion" in pool.rows[0] else [])]
+    means = []
+    for proxy in proxies:
+        runs = [_bargain(options, pool, proxy, seed) for seed in range(options.seeds)]
+        means += [np.mean([run[n] for run in runs]) for n in set(runs[0]).intersection(*runs)]
+    return min(means)
+
+
+def _bargain(options, pool, proxy, seed):
+    kept = options.cache / f"BARGAIN {pool.name} {Path(proxy).name} {GOAL} {seed}.json"
+    if not kept.exists():
+        if proxy == "suggestion":
+            confidence = [float(row.get("confidence") or 1) for row in pool.rows]
+            given = {"suggested": pool.column("suggestion"), "confidence": confidence}
+        else:
+            names = [readable_name(name) for name in pool.classes]
+            vectors = encode(pool.texts, proxy, pool.cache)
+            given = {"vectors": vectors, "names": encode(names, proxy, pool.cache)}
+        totals = run_peer(options, "BARGAIN", y=pool.y, goal=GOAL, seed=seed, **given)
+        kept.write_text(json.dumps(totals))
+    return json.loads(kept.read_text())
+
+
+def teaching(pool, encoder, seed, selector="default"):
+    """After each fit: the rows just answered, which were test cards, and all probabilities."""
+    phrases = phrases_to_encode(pool.classes)
+    hints = Hints(vectors=dict(zip(phrases, encode(phrases, encoder, pool.cache), strict=True)))
+    items = Examples(pool.texts, encode(pool.texts, encoder, pool.cache))
+    share = TEST_SHARE if selector == "default" else 0
+    reserved = is_reserved(np.arange(len(items)), share, seed)
+    mask = np.full(len(items), UNLABELED)
+    dataset = Dataset.from_mask(items, mask, classes=pool.classes, hints=hints, test=reserved)
+    parts = registry.make_model("default", seed), dataset, registry.make_selector(selector, seed)
+    learner, cards, tests = ActiveLearner(*parts, seed=seed), 0, 0
+    test_order = np.random.default_rng(seed).permutation(np.flatnonzero(reserved))
+    while True:
+        batch, first = 10 * max(1, cards // 150), tests
+        for card in range(cards, cards + batch):
+            tests += test_card_due(card, tests, share)
+        tested = test_order[first:tests]
+        rows = np.append(learner.select(batch - len(tested)), tested)
+        if not len(rows):
+            return
+        learner.tag_elements(rows, pool.y[rows])
+        cards += len(rows)
+        yield rows, reserved[rows], learner.fit().predict_proba(items)
