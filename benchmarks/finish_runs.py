@@ -9,9 +9,6 @@ from labelog.server.finishing.doubts import Evidence, levels_of
 from labelog.server.finishing.goal import Counts
 from labelog.server.finishing.policy import plan, review
 
-LOOK_EVERY = 5
-USE_T = 0
-
 
 class Fit(NamedTuple):
     """A model after one more batch of cards. `doubts` and `wrong` cover the whole pool."""
@@ -29,16 +26,16 @@ class Project:
         self.goal, self.seed = goal, seed
         self.skips = np.zeros(size, bool) if skips is None else skips
         self.seen, self.tested = np.zeros(size, bool), np.zeros(size, bool)
-        self.checked_levels, self.checked_wrong = [], []
+        self.checked = Evidence.of()
         self.attempts, self.fit, self.plans = 0, None, []
-        self.tl, self.tw = [], []
+        self.taught_levels, self.taught_wrong = [], []
 
     def finish(self, fits):
         """Whether the goal was declared met."""
         for fit in fits:
             if self.fit is not None:
-                r = fit.rows[~fit.test]
-                self.tl += list(levels_of(self.fit.doubts[r])); self.tw += list(self.fit.wrong[r])
+                self.taught_levels += levels_of(self.fit.doubts[fit.rows]).tolist()
+                self.taught_wrong += self.fit.wrong[fit.rows].tolist()
             self.fit = fit
             self.seen[fit.rows], self.tested[fit.rows[fit.test]] = True, True
             if not self._plan().teach and self._check(may_give_up=True):
@@ -56,12 +53,11 @@ class Project:
         return self.goal.guaranteed(self.counts(), (self.fit.wrong & ~self.seen).sum())
 
     def evidence(self):
-        levels = [*levels_of(self.fit.doubts[self.tested]), *self.checked_levels]
-        wrong = [*(self.fit.wrong | self.skips)[self.tested], *self.checked_wrong]
-        if USE_T:
-            k = len(self.tl) // 2 if USE_T == 1 else max(len(self.tl) - USE_T, 0)
-            levels += self.tl[k:]; wrong += self.tw[k:]
-        return Evidence.of(levels, wrong)
+        if self.goal.measure == "recall":  # Screening has no test cards.
+            half = len(self.taught_levels) // 2
+            return self.checked + Evidence.of(self.taught_levels[half:], self.taught_wrong[half:])
+        levels, wrong = levels_of(self.fit.doubts[self.tested]), self.fit.wrong | self.skips
+        return self.checked + Evidence.of(levels, wrong[self.tested])
 
     def _plan(self):
         levels = levels_of(self.fit.doubts[~self.seen])
@@ -75,16 +71,17 @@ class Project:
         check = Check(rows, levels_of(self.fit.doubts[rows]), weights, self.seed, self.attempts)
         results = np.where(self.skips, Outcome.SKIPPED, self.fit.wrong)
         outcomes, earlier = {}, self.evidence()
-        while not self.goal.is_met(counts := self.counts(), check.errors_left(outcomes)):
+        while not check.leaves_at_most(self.goal.allowance(counts := self.counts()), outcomes):
             if not counts.open:
                 return False
             left = review(self.goal, counts, check, outcomes, earlier)
             if left is None and may_give_up and outcomes:
                 drawn = check.draws[: len(outcomes)]
-                self.checked_levels += check.levels_at(drawn).tolist()
-                self.checked_wrong += (results[drawn] > 0).tolist()
+                self.checked += Evidence.of(check.levels_at(drawn), results[drawn] > 0)
                 return False
-            drawn = check.draws[len(outcomes) :][: max(1, min((left or 999) // 5, 5 + len(outcomes) // 10))]
+            drawn = check.draws[len(outcomes) :][
+                : max(1, min((left or 999) // 5, 5 + len(outcomes) // 10))
+            ]
             outcomes.update(zip(drawn.tolist(), results[drawn].tolist(), strict=True))
             self.seen[drawn] = True
         return True

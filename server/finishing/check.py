@@ -6,7 +6,7 @@ The bound inverts a betting martingale for weighted sampling without replacement
 
 import bisect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -25,6 +25,8 @@ STAKES = np.array([0.05, 0.4, 0.35, 0.2])
 
 
 class Outcome(IntEnum):
+    """All but the first count as errors, and are true as flags."""
+
     RIGHT = 0
     WRONG = 1
     SKIPPED = 2
@@ -65,22 +67,30 @@ class Check:
     def sample(self, outcomes: Outcomes) -> "Sample":
         """The draws before the first open one. Later ones wait, since slow answers may differ."""
         rows = np.fromiter(takewhile(outcomes.__contains__, map(int, self.draws)), np.int64)
-        wrong = np.array([outcomes[row] != Outcome.RIGHT for row in rows.tolist()], bool)
+        wrong = np.fromiter(map(outcomes.__getitem__, rows.tolist()), bool, len(rows))
         weights = np.array(self.weights)[self.levels_at(rows)]
         return Sample(rows, wrong, weights, self._total_weight - weights.cumsum() + weights)
 
     def errors_left(self, outcomes: Outcomes) -> int:
-        """At most this many of the open items are wrong, at every look at once."""
-        sample, needed = self.sample(outcomes), -math.log(risk_of(self.attempt))
-        known = sum(outcome != Outcome.RIGHT for outcome in outcomes.values())
+        """At most this many of the open items are wrong. It holds at every look at once."""
+        return bisect.bisect_left(range(len(self.rows)), True, key=self._test(outcomes))
 
-        def is_refuted(errors: int) -> bool:
-            wealth = np.logaddexp.reduce(sample.log_wealth(known + errors), axis=0)
+    def leaves_at_most(self, errors: int, outcomes: Outcomes) -> bool:
+        """Whether `errors_left` is this or less, at a fraction of its cost."""
+        return errors >= 0 and self._test(outcomes)(errors)
+
+    def _test(self, outcomes: Outcomes) -> Callable[[int], bool]:
+        sample, needed = self.sample(outcomes), -math.log(risk_of(self.attempt))
+        found = sum(map(bool, outcomes.values()))
+
+        def at_most(errors: int) -> bool:
+            if errors >= len(self.rows) - len(outcomes):
+                return True
+            # Wealth grows with the errors supposed, so to refute one more is to refute any more.
+            wealth = np.logaddexp.reduce(sample.log_wealth(found + errors + 1), axis=0)
             return bool(wealth.max() >= needed)
 
-        # Wealth grows with the errors supposed, so those that it refutes are all the larger ones.
-        possible = range(1, len(self.rows) - len(outcomes) + 1)
-        return bisect.bisect_left(possible, True, key=is_refuted)
+        return at_most
 
     @cached_property
     def _total_weight(self) -> float:

@@ -37,12 +37,15 @@ class Goal:
             )
 
     def allowance(self, counts: Counts, corrected: Any = 0) -> Any:
-        """The errors that the open items may hold, once `corrected` more have been put right."""
+        """The errors that the open items may hold, once `corrected` more have been put right.
+
+        It is negative while the skipped items alone are too many.
+        """
         whole = counts.items
         if self.measure == "recall":
             whole = (counts.found + corrected) / self.target
         # Without the nudge, 10% of 1,000 items would round down to 99.
-        return np.floor(whole * (1 - self.target) + 1e-7) - counts.skipped
+        return np.floor(whole * (1 - self.target) + 1e-7).astype(int) - counts.skipped
 
     def is_met(self, counts: Counts, errors: int) -> bool:
         """Whether the goal holds if the open items hold at most this many errors."""

@@ -51,19 +51,25 @@ def plan(goal: Goal, counts: Counts, levels: Levels, evidence: Evidence, attempt
     return _cheapest(goal, counts, items, evidence.error_rates(), attempt)
 
 
-def review(goal: Goal, counts: Counts, check: Check, outcomes: Outcomes, earlier: Evidence) -> int | None:
+def review(
+    goal: Goal, counts: Counts, check: Check, outcomes: Outcomes, earlier: Evidence
+) -> int | None:
     """About how many answers a check still needs, or None if it is cheaper to give it up."""
     sample = check.sample(outcomes)
     rates = (earlier + Evidence.of(check.levels_at(sample.rows), sample.wrong)).error_rates()
     items = histogram(check.levels) - histogram(check.levels_at(np.fromiter(outcomes, np.int64)))
-    going_on = Forecast(np.array([check.weights])).draws(
-        items[:, None],
-        (items * rates)[:, None],
-        lambda corrected: goal.allowance(counts, corrected),
-        check.attempt,
-        sample.log_wealth(sum(map(bool, outcomes.values())) + 1)[:, -1],
-        sample.clock,
-    ).item()
+    going_on = (
+        Forecast(np.array([check.weights]))
+        .draws(
+            items[:, None],
+            (items * rates)[:, None],
+            lambda corrected: goal.allowance(counts, corrected),
+            check.attempt,
+            sample.log_wealth(sum(map(bool, outcomes.values())) + 1)[:, -1],
+            sample.clock,
+        )
+        .item()
+    )
     afresh = _cheapest(goal, counts, items, rates, check.attempt + 1).answers_left
     return None if going_on > GIVE_UP_RATIO * afresh + FEWEST_TAUGHT else math.ceil(going_on)
 
@@ -83,14 +89,18 @@ def _cheapest(goal: Goal, counts: Counts, items: Floats, rates: Floats, attempt:
     best = np.argmax(totals <= (1 + TOLERANCE) * totals.min())
     teach, check = round(taught[best]), math.ceil(draws[:, best].min())
     weights = tuple(designs.weights[draws[:, 0].argmin()].tolist())
-    return Plan(teach, check, weights, counts.open - teach - check < (1 - NEARLY_ALL) * counts.items)
+    return Plan(
+        teach, check, weights, counts.open - teach - check < (1 - NEARLY_ALL) * counts.items
+    )
 
 
 def _after_teaching(items: Floats, taught: Floats) -> Floats:
     """The items left at each level, with a column for each number of teaching cards."""
     at_or_above = items[::-1].cumsum()[::-1]
     left = np.clip(at_or_above[:, None] - AIMED * taught, 0, items[:, None])
-    return np.asarray(left * np.maximum(items.sum() - taught, 0) / np.maximum(left.sum(axis=0), 1e-9))
+    return np.asarray(
+        left * np.maximum(items.sum() - taught, 0) / np.maximum(left.sum(axis=0), 1e-9)
+    )
 
 
 @cache

@@ -12,7 +12,7 @@ from labelog.server.learning.metrics.intervals import Z
 
 MODEL_DRAWS = 20
 """The model's own idea of its variance counts as this many draws."""
-UNSEEN_MISSES = 0.25
+UNSEEN_MISSES = 0.15
 """A sample with no surprise in it does not show that the pool has none."""
 SLOPE_WEIGHT = 1.0
 
