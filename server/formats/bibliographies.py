@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rispy.parser import RisParser, WokParser
+from rispy.parser import RisParser, WokParser  # type: ignore[import-untyped]
 
 from labelog.errors import LabelogError
 from labelog.server.formats import papers
@@ -24,7 +24,7 @@ _DECISIONS = {
 }
 
 
-class _PubMedParser(RisParser):
+class _PubMedParser(RisParser):  # type: ignore[misc]
     START_TAG = "PMID"
 
     def parse_line(self, line: str) -> tuple[str, str] | tuple[None, str]:

@@ -1,19 +1,20 @@
 """How labels, lists and conversations sit in a cell."""
 
+import ast
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from labelog.server.formats.sheets import Cells, is_dense, plain, string
 
 
 def parsed(cell: Any) -> Any:
-    """A list or an object, also where it was written into the cell as JSON."""
-    if isinstance(cell, str) and cell.startswith(("[", '{"')) and not is_dense(cell):
-        try:
-            return plain(json.loads(cell))
-        except (ValueError, RecursionError):
-            pass
+    """A list or an object, also where it was written into the cell as JSON or by pandas."""
+    if isinstance(cell, str) and cell.startswith(("[", '{"', "{'")) and not is_dense(cell):
+        is_python = cell.startswith(("[{'", "{'")) and len(cell) < 20_000
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return plain(ast.literal_eval(cell) if is_python else json.loads(cell))
     return cell
 
 
@@ -30,7 +31,7 @@ def split_labels(cell: Any, separator: str) -> list[Any]:
             return [label for label, value in cell.items() if value]
         if cell.keys() in ({"choices"}, {"taxonomy"}):  # Label Studio's.
             return split_labels(next(iter(cell.values())), "")
-        return [cell]
+        return [cell["name"] if "name" in cell and "start" not in cell else cell]
     if isinstance(cell, list):
         return [label for part in cell for label in _listed(part)]
     return string(cell).split(separator) if separator else [string(cell)]

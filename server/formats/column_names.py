@@ -42,7 +42,7 @@ TIME = _keys("created_at timestamp created sent_at datetime time date")
 INCLUDED = _keys("included label_included final_included included_final asreview_label")
 LIKELY_LABEL = INCLUDED + _keys(
     "category class intent target sentiment topic tag tags categoría catégorie kategorie clase "
-    "classe klasse annotation decision consensus"
+    "classe klasse annotation decision consensus cats"
 )
 KNOWN = frozenset((*TEXT, *TITLE, *ABSTRACT, *LABEL, *ID))
 

@@ -3,6 +3,7 @@
 import re
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from labelog.server.formats import column_names
@@ -24,13 +25,15 @@ _ABBREVIATION = re.compile(
 def in_order(rows: Rows, roles: Roles, columns: Columns, layout: Layout) -> Rows:
     """Feeds list the newest first. Without ids a row is known by its place, and can't move."""
     column, dialogue = column_names.find(columns.all, column_names.TIME) or "", roles.dialogue or ""
+    if not column and roles.id and {*columns.values(dialogue)} <= {*columns.values(roles.id)}:
+        column = roles.id  # A thread goes by its first post's id, and ids rise with time.
     firsts: dict[str, int] = {}
 
     def place(cells: Cells) -> tuple[int, float]:
         name, time = string(cells.get(dialogue)), _seconds(string(cells.get(column)))
         return firsts.setdefault(name, len(firsts)), time
 
-    places = [place(cells) for cells in columns.sample if string(cells.get(dialogue))]
+    places = [place(cells) for cells in columns.sample if column and string(cells.get(dialogue))]
     if sorted(places) == sorted(places, key=lambda each: each[0]):
         return rows
     if roles.id:
@@ -42,10 +45,12 @@ def in_order(rows: Rows, roles: Roles, columns: Columns, layout: Layout) -> Rows
 
 
 def _seconds(time: str) -> float:
-    try:
-        return float(time) if time.isdecimal() else datetime.fromisoformat(time).timestamp()
-    except (ValueError, OverflowError, OSError):
-        return 0
+    from email.utils import parsedate_to_datetime
+
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError, OSError):
+            return float(time) if time.replace(".", "").isdecimal() else parse(time).timestamp()
+    return 0
 
 
 def with_context(records: Iterator[Record]) -> Iterator[Record]:

@@ -36,7 +36,8 @@ def read(source: Input, options: ReadOptions, layout: Layout) -> Sheet:
 
 def _grid(sheet: CalamineSheet) -> Grid:
     """A cell that is merged down over several rows holds for each."""
-    merged, above = sorted(sheet.merged_cell_ranges or (), reverse=True), []
+    merged = sorted(sheet.merged_cell_ranges or (), reverse=True)
+    above: list[str] = []
     last_rows: dict[int, int] = {}
     for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
         cells = [_typed(cell) for cell in row]

@@ -51,13 +51,14 @@ class LabelCells:
             return
         for mark in "#;,":
             joined = [{x.strip() for x in label.split(mark)} for label in labels if mark in label]
-            if any(parts <= set(labels) for parts in joined):
+            joined, known = [parts for parts in joined if "" not in parts], set(labels)
+            if any(parts & known if mark == "#" else parts <= known for parts in joined):
                 self.separator = mark
                 self.layout.guess(
                     f"Labels were split at {mark}; --label-separator '' keeps them whole."
                 )
                 return
-            if any("" not in parts for parts in joined):
+            if joined and mark == "#":
                 self.layout.note(
                     f"If {mark} joins several labels, pass --label-separator '{mark}'."
                 )

@@ -30,7 +30,8 @@ _LOOKS = {
     "an EndNote or RefWorks bibliography": r"^(%0 .+\n%\w |RT .+\n[A-Z][A-Z\d] )",
     "ARFF": r"^@(?i:attribute) ",
     "subtitles": r"^[\d:.,]{8,} --> \d",
-    "CoNLL": r"\A-DOCSTART-|^# sent_id",
+    "CoNLL": r"\A-DOCSTART-|^# sent_id|^\S+([ \t]\S+){0,2}[ \t]B-[A-Z]{3,}$",
+    "YAML": r"\A(---\n)?- \w+: .*\n  \w+: ",
     "SQL": r"^(CREATE TABLE|INSERT INTO) \S+ *(\(|VALUES)",
     "a Markdown table": r"^\|? *:?-{3,}:? *\|[-:| ]*$",
 }

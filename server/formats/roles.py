@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 
 from labelog.errors import LabelogError
 from labelog.server.formats import column_names
-from labelog.server.formats.column_names import find, find_ending, listed
+from labelog.server.formats.column_names import (
+    ABSTRACT,
+    BODY,
+    DOI,
+    TEXT,
+    TITLE,
+    find,
+    find_ending,
+    listed,
+)
 from labelog.server.formats.columns import Columns
 from labelog.server.formats.numbers import is_numeric
 from labelog.server.protocol.records import Kind, Layout, ReadOptions
@@ -86,7 +95,7 @@ def _find_answers(roles: Roles, columns: Columns, options: ReadOptions) -> None:
         roles.votes = "votes"
     # Beside another tool's votes, a column of labels is what that tool was given.
     is_input = roles.votes and not is_export and any(row.get("votes") for row in columns.sample)
-    for column in filter(None, named or exported or [None if is_input else usual]):
+    for column in named or exported or ([usual] if usual and not is_input else []):
         is_usual = column == usual or (column.isdecimal() and len(named) == 1)
         question = "label" if is_usual else column
         roles.questions[question] = [column, *columns.repeats.get(column, ())]
@@ -147,30 +156,30 @@ def _find_content(
 
 def _text_columns(names: list[str], columns: Columns, layout: Layout) -> list[str]:
     """A title with its body, or else the one column that is named or reads like a text."""
-    filled = [name for name in names if columns.values(name)]
-    words = [name for name in filled if not is_numeric(columns.values(name))]
+    words = [
+        name for name in names if columns.values(name) and not is_numeric(columns.values(name))
+    ]
     prose = [name for name in words if columns.is_prose(name)]
-    abstract = find_ending(
-        [name for name in names if name in words or name not in filled], column_names.ABSTRACT
-    )
-    title = find_ending(
-        [name for name in words if abstract or columns.is_prose(name, words=2)], column_names.TITLE
-    )
-    prose = [name for name in prose if name != title]
-    text = find(filled, ["text"]) or (title and (abstract or find_ending(prose, column_names.BODY)))
-    text = text or find(prose, column_names.TEXT)
-    if not text and len(prose) > 1:
-        raise LabelogError(
-            f"{layout.name} has several columns of text, {listed(prose)}; choose with "
-            "--text-column, and repeat it to take several."
-        )
-    text = text or next(iter(prose), None) or find_ending(words, column_names.TEXT)
-    text = text or (words[0] if words and len(columns.all) == 1 else None)
-    found = list(
-        filter(None, [None if text and title and columns.is_in(title, text) else title, text])
-    )
-    layout.guessed |= bool(text) and column_names.key(text or "") not in column_names.BODY
-    return found
+    abstract = find(names, ABSTRACT)
+    title = find_ending([x for x in words if abstract or columns.is_prose(x, words=1)], TITLE)
+    text = find(filter(columns.values, names), ["text"])
+    if title:
+        text = text or abstract or find_ending([x for x in prose if x != title], BODY)
+        if not text and find(names, DOI):
+            return [title]
+    if not (text := text or find(prose, TEXT)):
+        prose = [name for name in prose if name != title] or prose
+        if len(prose) > 1:
+            raise LabelogError(
+                f"{layout.name} has several columns of text, {listed(prose)}; choose with "
+                "--text-column, and repeat it to take several."
+            )
+        alone = words if len(columns.all) == 1 else []
+        text = next(iter(prose + alone), None) or find_ending(words, TEXT)
+        layout.guessed |= bool(text)
+    if not text:
+        return []
+    return [title, text] if title and not columns.is_in(title, text) else [text]
 
 
 def _beside_the_text(
@@ -184,7 +193,7 @@ def _beside_the_text(
         and columns.is_prose(name)
         and not any(columns.is_in(name, text) for text in roles.texts)
     ]
-    abstract = find_ending(roles.texts, column_names.ABSTRACT)
+    abstract = find_ending(roles.texts, ABSTRACT)
     title = find_ending([*roles.texts, *rest], ("title",)) if abstract else None
     titles = [title] if title and title not in roles.texts else []
     # Where a row is one person's vote, the prose beside it is that person's remark.

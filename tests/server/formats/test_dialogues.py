@@ -19,6 +19,10 @@ def test_turns_follow_their_times(read):
     assert not any(record.context for record in records) and "sort them" in layout.notes[0]
 
 
+def test_a_thread_without_times_follows_its_ids(pairs):
+    assert pairs("id,conversation_id,text\n10,9,reply\n9,9,post\n") == [("post",), ("reply",)]
+
+
 def test_context_is_bounded(read):
     _, records = read(f"text,chat\n{'a' * 5000},1\nb,1\n", dialogue_column="chat")
     assert len(records[1].context[0]) == CONTEXT_CHARACTERS

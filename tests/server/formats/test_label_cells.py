@@ -46,6 +46,7 @@ def test_the_ways_to_write_several_labels(pairs):
     assert pairs("text,label\na,x#y\n", label_separator="#") == both
     assert pairs("text,label\na,\"['x', 'y']\"\n") == both
     assert pairs('text;label\na;{"choices": ["x", "y"]}\n') == both
+    assert pairs("text;label\na;[{'name': 'x', 'id': 1}, {'name': 'y'}]\n") == both
     assert pairs("text,label\na,x|y\n", label_separator="") == [("a", ("x|y",))]
 
 
