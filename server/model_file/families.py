@@ -53,6 +53,8 @@ class SavedModel:
         self._model = FAMILIES[family].load(arrays)
 
     def predict_proba(self, X: Examples) -> Floats:
+        if not len(X):  # scikit-learn refuses no rows, and only the model knows its width.
+            return self.predict_proba(Examples([""], np.zeros((1, X.shape[1]))))[:0]
         # Vectors count at the precision that a project stores. Rounding hides the last bits, in
         # which a matrix product depends on the number of rows.
         rows = Examples(X.texts, X.vectors.astype(np.float16, copy=False))

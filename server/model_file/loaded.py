@@ -130,6 +130,7 @@ class LoadedModel:
             raise LabelogError("Give the model a list of items, even if there is only one.")
         items = list(items)
         leaders = group_leaders(len(items), dialogues, turns)
+        found: dict[str, Floats]
         found = {name: np.empty((len(items), len(self.labels(name)))) for name in self.questions}
         for rows in whole_batches(leaders["dialogue"], BATCH):
             examples = self._examples([_content(items[row], self.kind) for row in rows])

@@ -72,6 +72,7 @@ def test_a_file_answers_every_kind_of_question_like_its_learners(tmp_path, name)
         assert together[question] == pytest.approx(stored(learner).predict_proba(new), abs=1e-4)
         examples = Examples(new, np.zeros((len(new), 0)))
         assert np.array_equal(together[question], saved_form(learner).predict_proba(examples))
+        assert saved_form(learner).predict_proba(examples[:0]).shape == together[question][:0].shape
         assert model.predict(new[:20], question) == learner.predict(new[:20])
         alone = np.vstack([model.predict_proba([text], question) for text in new])
         assert np.array_equal(alone, together[question])
