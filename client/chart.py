@@ -33,6 +33,8 @@ class Curve:
     style: str = ""
     low: Sequence[float] = ()
     high: Sequence[float] = ()
+    whole: int = 0
+    """For counts: the one that a score of 1 stands for on the axis."""
 
 
 def draw(curves: Sequence[Curve], width: int, height: int, axis_style: str = "dim") -> list[Text]:
@@ -62,7 +64,9 @@ def draw(curves: Sequence[Curve], width: int, height: int, axis_style: str = "di
     for curve, stroke in reversed(drawn):
         _trace(grid, levels(curve, curve.y), stroke, curve.style)
     lines = [
-        Text.assemble((_tick(bottom + row * step, row), axis_style), *_runs(grid[row]))
+        Text.assemble(
+            (_tick(bottom + row * step, row, curves[0].whole), axis_style), *_runs(grid[row])
+        )
         for row in reversed(range(rows))
     ]
     first, last = f"{start:,.0f}", f"{end:,.0f}"
@@ -117,5 +121,6 @@ def _runs(cells: list[Cell]) -> list[Cell]:
     return [("".join(mark for mark, _ in run), style) for style, run in runs]
 
 
-def _tick(value: float, row: int) -> str:
-    return f"{value:4.2f}┤" if row % 2 == 0 and value < 1.001 else "    │"
+def _tick(value: float, row: int, whole: int) -> str:
+    figure = f"{value * whole:4.0f}" if whole else f"{value:4.2f}"
+    return f"{figure}┤" if row % 2 == 0 and value < 1.001 else "    │"

@@ -32,3 +32,11 @@ def counted(count: int, noun: str) -> str:
 
 def shortened(text: str, width: int = 70) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def percent(share: float) -> str:
+    return f"{round(100 * share, 4):g}%"
+
+
+def share_words(value: float, low: float, high: float) -> str:
+    return f"{value:.1%}" if low == high else f"{value:.1%} ({low:.1%} to {high:.1%})"

@@ -36,13 +36,15 @@ class Answer(NamedTuple):
     agree: int
     guess: int
     """The label that a model recommended first, or NONE."""
+    confidence: float
+    """That label's probability."""
     seconds: float
     withdrawn: bool
     previous: int
     """The answer before it on the same row, or NONE."""
 
 
-_TYPES = ("<i4", "<i4", "<i4", "<i4", "u1", "?", "u1", "u1", "<i4", "<f4", "?", "<i4")
+_TYPES = ("<i4", "<i4", "<i4", "<i4", "u1", "?", "u1", "u1", "<i4", "<f4", "<f4", "?", "<i4")
 COLUMNS = np.dtype(list(zip(Answer._fields, _TYPES, strict=True)))
 
 

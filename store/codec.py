@@ -26,6 +26,7 @@ _TYPES = {name: kind for kind, name in TYPE_NAMES.items()}
 _NESTED: dict[str, tuple[str, type]] = {
     "labels_changed": ("labels", events.Label),
     "model_retrained": ("fits", events.Fit),
+    "check_started": ("predictions", events.Predictions),
 }
 
 

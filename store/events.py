@@ -155,6 +155,8 @@ class CardEvent(Event):
     """How many people are to see the item."""
     agree: int = 1
     """How many of them must give the same answer to settle it."""
+    check: bool = False
+    """A blind card that a goal's check drew."""
 
 
 @dataclass(frozen=True)
@@ -284,6 +286,10 @@ class Fit:
     guesses: Packed
     """The class that has it."""
     selector_choice: str | None = None
+    estimate: float | None = None
+    """Of its accuracy on the unanswered items."""
+    sought: int | None = None
+    """The label that a screening selector looked for."""
 
 
 @dataclass(frozen=True)
@@ -302,6 +308,61 @@ class ModelRetrained(Event):
     """A user's own program trained it, on features that only that program has."""
     pooled: bool = False
     """Whether a turn or a dialogue was one example. In format 1 each of its rows was."""
+
+
+@dataclass(frozen=True)
+class GoalSet(Event):
+    measure: Literal["accuracy", "recall"]
+    target: float | None
+    """None drops the goal."""
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For one question: the check's row number `i` gets `choices[picks[i]]`."""
+
+    picks: Packed
+    choices: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class CheckStarted(Event):
+    """Freezes the predictions for every unsettled row. The draws follow from these fields."""
+
+    iteration: int
+    attempt: int
+    seed: int
+    rows: Packed
+    levels: bytes
+    """Per row, the model's doubt."""
+    weights: tuple[float, ...]
+    """Per level of doubt, its relative chance to be drawn."""
+    predictions: tuple[Predictions, ...]
+    positive: int | None = None
+    """For recall, the label to be found."""
+
+
+@dataclass(frozen=True)
+class CheckAbandoned(Event):
+    """Teaching is the shorter way after all. Each draw's level, and whether it was wrong."""
+
+    levels: bytes
+    wrong: bytes
+
+
+@dataclass(frozen=True)
+class GoalMet(Event):
+    """From here on, the rows that have no answer have the check's predictions as their labels."""
+
+    drawn: Packed
+    """The draws that the bound rests on, in order."""
+    wrong: int
+    """How many of those were wrong or skipped."""
+    errors: int
+    """The bound on the errors among the rows that nobody saw."""
+    guaranteed: float
+    counts: tuple[int, ...]
+    """The items answered, skipped and left to the model, and the positives found."""
 
 
 @dataclass(frozen=True)

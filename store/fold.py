@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from labelog.store import events
+from labelog.store import events, goal_steps
 from labelog.store.answers import MOST_PEOPLE, NONE, Answer, Source
 from labelog.store.codec import unpack
 from labelog.store.question import SKIPPED, Question
@@ -22,6 +22,8 @@ _FEW_ROWS = 16
 def apply(state: State, logged: events.Logged) -> None:
     state.seq, state.time = logged.seq, logged.time
     _STEPS[type(logged.event)](state, logged.event, logged.actor)
+    if state.finish.goal:
+        goal_steps.follow(state, logged.event)
     # Last, so that a snapshot of a step cut short by Ctrl-C fits no event and is passed over.
     state.hash = logged.hash
 
@@ -142,6 +144,7 @@ def _card_answered(state: State, event: events.CardEvent, actor: str) -> None:
         event.people,
         event.agree,
         event.recommended[0][0] if event.recommended and event.iteration else NONE,
+        event.recommended[0][1] if event.recommended else 0.0,
         event.seconds or 0.0,
         False,
         answers.latest[row],
@@ -275,6 +278,10 @@ def _model_upgraded(state: State, event: events.ModelUpgraded, actor: str) -> No
 def _retrained(state: State, event: events.ModelRetrained, actor: str) -> None:
     state.retrains.append(state.seq)
     state.retrained = event
+
+
+for _each in goal_steps.STEPS:
+    _step(_each)
 
 
 @_step

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
+import msgpack
 from sqlite_utils import Database
 
 from labelog.drafts import PRIVATE
@@ -89,6 +90,11 @@ class Reader:
     def redacted(self) -> set[int]:
         """Every row that the log redacts, at any point."""
         return {row for event in self.every(ItemRedacted).values() for row in event.rows}
+
+    def remembered(self) -> dict[str, Any]:
+        """What a writer has kept that is no part of the record."""
+        rows = self.db.execute("SELECT * FROM scratch").fetchall()
+        return {name: msgpack.unpackb(value, use_list=False) for name, value in rows}
 
     def has_table(self, name: str) -> bool:
         """A file of an older format lacks the newer ones until it is written to."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from labelog.store import events
 from labelog.store.answers import COLUMNS, Answers
+from labelog.store.finish import Finish
 from labelog.store.labels import LabelSet
 from labelog.store.question import Question
 from labelog.store.state import Features, State
@@ -24,7 +25,16 @@ else:
 _VERSION = 2
 _CLASSES = {
     kind.__name__: kind
-    for kind in (State, Features, Question, LabelSet, Answers, Suggested, *vars(events).values())
+    for kind in (
+        State,
+        Features,
+        Question,
+        LabelSet,
+        Answers,
+        Suggested,
+        Finish,
+        *vars(events).values(),
+    )
     if isinstance(kind, type) and is_dataclass(kind)
 }
 _ARRAYS = {"answers": COLUMNS, "int32": "<i4", "float32": "<f4", "bool": "?"}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from labelog.errors import LabelogError
 from labelog.store import events
 from labelog.store.codec import GENESIS
+from labelog.store.finish import Finish
 from labelog.store.naming import find_label
 from labelog.store.question import Question
 from labelog.store.tally import Tally
@@ -70,6 +71,8 @@ class State:
     cards_since_test: int = 0
     ranked_cards: int = 0
     """Cards from a selector that picks among the reserved items too."""
+
+    finish: Finish = field(default_factory=Finish)
 
     features: Features = field(default_factory=Features)
     selector: events.SelectorChanged = events.SelectorChanged("default")

@@ -20,6 +20,7 @@ _FORMAT_1_VIEWS = {
     "labels": "945863ce90cec0a77145df3392a9e13a",
     "withdrawn": "3fc76c5a21a554889852f307864d969d",
 }
+Inspect = Callable[[State, events.Logged], None]
 
 
 class VerificationError(LabelogError):
@@ -42,9 +43,15 @@ class Verified(NamedTuple):
 
 
 def verify(
-    reader: Reader, head: str | None = None, progress: Callable[[int, int], None] | None = None
+    reader: Reader,
+    head: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    inspect: Inspect = lambda state, logged: None,
 ) -> Verified:
-    """`head` is a hash noted earlier, or its first 16 digits or more: the log must contain it."""
+    """`head` is a hash noted earlier, or its first 16 digits or more: the log must contain it.
+
+    `inspect` gets each event with the state before it, for what only a higher layer can check.
+    """
     if warning := reader.parted():
         raise VerificationError(warning)
     if head is not None and len(head) < 16:
@@ -55,7 +62,7 @@ def verify(
         if (fault := reader.scalar("PRAGMA integrity_check(1)")) != "ok":
             raise VerificationError(f"SQLite finds the file damaged ({fault}): use a backup.")
         _check_views(reader)
-        state = _Contents(reader).check(last, progress)
+        state = _Contents(reader).check(last, progress, inspect)
     return Verified(state.seq, state.size, len(state.redacted), state.hash.hex(), state.recovered)
 
 
@@ -104,7 +111,9 @@ class _Contents:
         self._seals = {(row, part): seal for each in redactions for row, part, seal in each.seals}
         self._projected: Counter[str] = Counter()
 
-    def check(self, last: int, progress: Callable[[int, int], None] | None) -> State:
+    def check(
+        self, last: int, progress: Callable[[int, int], None] | None, inspect: Inspect
+    ) -> State:
         state, db = State(), self._reader.db
         snapshotted = set(self._reader.snapshot_seqs())
         for logged in self._reader.events():
@@ -115,6 +124,7 @@ class _Contents:
             elif isinstance(logged.event, events.ItemNoted) and logged.event.digest:
                 self._check_note(logged.seq, logged.event)
             self._check_projection(logged, state.size)
+            inspect(state, logged)
             fold.apply(state, logged)
             saved = self._reader.snapshot(state.seq) if state.seq in snapshotted else None
             if saved and snapshots.dump(saved) != snapshots.dump(state):

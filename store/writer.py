@@ -215,10 +215,6 @@ class Writer(Reader):
             else:
                 self.db.execute("REPLACE INTO scratch VALUES (?, ?)", [name, msgpack.packb(value)])
 
-    def remembered(self) -> dict[str, Any]:
-        rows = self.db.execute("SELECT * FROM scratch").fetchall()
-        return {name: msgpack.unpackb(value, use_list=False) for name, value in rows}
-
     def save_snapshot(self) -> None:
         with self.lock:
             seq, head, dumped = self.live.seq, self.live.hash, snapshots.dump(self.live)

@@ -9,16 +9,33 @@ from labelog.wording import counted
 NOTABLE_CHANGE = 0.03
 FEWEST_LABELS_APART = 25
 MOST_LABELS_APART = 100
+_PHASES = {
+    "teaching": "",
+    "checking": "The model looks good enough. Its labels are frozen, and blind cards check them.",
+    "met": "",
+}
 
 
 class News:
     def __init__(self, overview: Overview) -> None:
         self._told = {question.name: question.score for question in overview.questions}
         self._problems: set[str] = set()
+        self._notices: set[str] = set()
 
     def problems(self, overview: Overview) -> list[str]:
         new = [problem for problem in overview.activity.problems if problem not in self._problems]
         self._problems.update(new)
+        return new
+
+    def notices(self, overview: Overview) -> list[str]:
+        """Each turn that the way to the goal takes, and that the ranking is provisional."""
+        goal = overview.goal
+        now = {_PHASES[goal.phase], goal.warning} if goal else set()
+        if overview.provisional:
+            now.add("The ranking is provisional until the items are encoded.")
+        new = sorted(now - self._notices - {""})
+        # A warning that comes and goes with the forecast is said once.
+        self._notices = now | (self._notices - set(_PHASES.values()))
         return new
 
     def retrains(self, overview: Overview) -> Iterator[str]:

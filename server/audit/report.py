@@ -1,23 +1,27 @@
 """One self-contained HTML page on a project: progress, scores, people and corrections."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
+from labelog.server.audit.guarantees import guarantee_in_full
 from labelog.server.audit.markup import bar, curve, table, tag
 from labelog.server.audit.replay import Past
 from labelog.server.audit.source_views import source_views
 from labelog.server.audit.votes import agreement_of, votes_of
-from labelog.server.protocol.replies import Chart
+from labelog.server.protocol.replies import Chart, Point
 from labelog.server.views.entries import snippet
-from labelog.server.views.overview import FIRST_GUESS_WINDOW, guesses, recorded_chart
+from labelog.server.views.goals import goal_view, sought_label
+from labelog.server.views.label_shares import last_shares
+from labelog.server.views.overview import guesses, recorded_chart
 from labelog.store.answers import NONE, Answer, Source
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
-from labelog.wording import counted
+from labelog.wording import counted, percent, share_words
 
 _LISTED = 25
 
@@ -43,6 +47,7 @@ def render_report(reader: Reader, curves: Mapping[int, Chart | None]) -> str:
         tag("h1", name),
         tag("p", f"As of event {state.seq:,}, at {state.time[:16].replace('T', ' ')} UTC"),
         tag("dl", *(tag("div", tag("dt", k), tag("dd", f"{n:,}")) for k, n in counts.items())),
+        *_goal(state),
         *(part for each in state.questions for part in _question(reader, state, each, curves)),
         tag("h2", "Head hash"),
         tag("p", tag("code", state.hash.hex())),
@@ -52,17 +57,38 @@ def render_report(reader: Reader, curves: Mapping[int, Chart | None]) -> str:
     return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
 
 
+def _goal(state: State) -> Iterator[Element]:
+    if goal := goal_view(state, None):
+        yield tag("h2", "Guarantee" if goal.met else "Goal")
+        unmet = f"The goal, {goal.measure} {percent(goal.target)}, is not met yet. {goal.warning}"
+        yield tag("p", guarantee_in_full(state) if goal.met else unmet)
+
+
 def _question(
     reader: Reader, state: State, question: Question, curves: Mapping[int, Chart | None]
 ) -> Iterator[Element]:
     yield tag("h2", f"Question: {question.asked.name}")
-    refitted = curves.get(question.asked.question)
+    refitted = (
+        None if sought_label(state, question) is not None else curves.get(question.asked.question)
+    )
     yield from _learning_curve(refitted or recorded_chart(reader, state, question), bool(refitted))
-    counts = question.label_counts()
-    ranked = sorted(zip(counts, question.labels.live, strict=True), key=lambda pair: -pair[0])
+    counted_shares = last_shares(reader.remembered(), state, question)
+    pairs = zip(question.label_counts(), counted_shares.shares, strict=True)
+    ranked = sorted(pairs, key=lambda pair: -pair[1].share.value)
+    most = max([*(x.share.value for _, x in ranked), 1e-9])
     yield tag("h3", "Labels")
-    most = max([*counts, 1])
-    yield table(("Label", "Answers", ""), ((x.name, f"{n:,}", bar(n / most)) for n, x in ranked))
+    yield table(
+        ("Label", "Answers", "Share of all items (95% interval)", ""),
+        (
+            (x.label, f"{n:,}", share_words(**vars(x.share)), bar(x.share.value / most))
+            for n, x in ranked
+        ),
+    )
+    yield tag(
+        "p",
+        "A share counts the answers, and the model's probabilities for the other items, corrected "
+        f"by {counted(counted_shares.drawn, 'randomly drawn answer')}.",
+    )
     if question.suggestions:
         yield from _sources(reader, state, question)
     corrections = _corrections(question)
@@ -107,13 +133,15 @@ def _question(
 
 def _learning_curve(chart: Chart, refitted: bool) -> Iterator[Element]:
     yield tag("h3", "Learning curve")
-    if chart.measure == "first guess":
+    if chart.measure == "estimate":
         about = f"Too few test items for a score yet ({chart.test_items})."
         if chart.points:
-            about += (
-                " The line shows how often the model's first guess matched the answer, over the "
-                f"last {FIRST_GUESS_WINDOW} answers."
-            )
+            about += " The line is an estimate of accuracy: the model's confidence, recalibrated."
+    elif chart.measure == "found":
+        last = chart.points[-1] if chart.points else Point(0, 0, 0, 0)
+        about = f"{last.value:,.0f} found in {last.labels:,} read; the line is the share of those."
+        shares = (Point(x.labels, *[x.value / max(last.value, 1)] * 3) for x in chart.points)
+        chart = replace(chart, points=tuple(shares))
     else:
         last, measure = chart.points[-1], chart.measure.replace("_f1", "-F1").capitalize()
         basis = "each on the same test items" if refitted else "as each retrain recorded it"

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from labelog.server.dealing.checking import Checking, goal_of
 from labelog.server.dealing.deals import Deal, Queue
 from labelog.server.dealing.draws import Draws, unanswered
 from labelog.server.dealing.leases import Holder, Leases
@@ -20,6 +21,7 @@ from labelog.store.state import State
 from labelog.store.writer import Writer
 
 TEST_REASON = "drawn at random, to measure the model"
+CHECK_REASON = "drawn at random, to test the model's labels for the rest"
 RANDOM_REASON = "drawn at random"
 RANKED_CARDS_TOLERATED = 20
 """Once a selector has picked more than this among the reserved items, they are no fair sample."""
@@ -33,10 +35,28 @@ class Dealer:
         picks, tests = writer.remembered().get("queue", ((), ()))
         self.queue = Queue(tuple(Deal(*x) for x in picks), tuple(Deal(*x) for x in tests))
         self._walks = _Walks(self._state, self.draws)
+        self.tests_wanted: dict[str, int] = {}
+        """Per person who asked for test cards now: the number of test cards to reach."""
+        self._checking: Checking | None = None
+        self._judged_at = 0
+
+    def judge_goal(self) -> None:
+        """Records that the goal is met, if it now is."""
+        state = self._state
+        if self._judged_at != state.seq:
+            self._judged_at, goal = state.seq, goal_of(state)
+            self._checking = Checking.current(state, self._checking)
+            checking = None if state.finish.met else self._checking
+            if goal and checking and (met := checking.verdict(goal)):
+                self._writer.append(ACTOR, met)
 
     def deal(self, holder: Holder) -> Deal | None:
         """The holder's item while it has an open question, and then the best one that is free."""
         actor, state = holder[0], self._state
+        self.judge_goal()
+        if state.finish.met:
+            self.leases.release(holder)
+            return None
         if self._walks.made_after != state.last_reopening:
             self.draws = self.draws.current(state)
             self._walks = _Walks(state, self.draws)
@@ -73,7 +93,8 @@ class Dealer:
         if question.answers.latest[row] == NONE:
             return bool(verdict == UNLABELED)
         # Nobody looked at an item that got a bulk answer, so it can still be a test card.
-        unseen = deal.test and verdict >= 0 and question.answers[verdict].source == Source.BULK
+        drawn = deal.test or deal.check
+        unseen = drawn and verdict >= 0 and question.answers[verdict].source == Source.BULK
         if not (verdict in (UNLABELED, SKIPPED) or row in question.awaiting or unseen):
             return False
         return self._state.people.get(actor) not in question.standing(row).votes
@@ -91,8 +112,13 @@ class Dealer:
         def is_open(test: bool) -> Callable[[int], bool]:
             return lambda row: bool(self.open_question(actor, Deal(row, "", test=test)))
 
-        if self._test_is_due(tests_out):
-            shortlists = {deal.row: deal for deal in self.queue.tests}
+        shortlists = {deal.row: deal for deal in self.queue.tests}
+        wanted = state.test_cards + tests_out < self.tests_wanted.get(actor, 0)
+        if self._checking and not wanted:
+            for row in walks.of_check(self._checking).rows(actor, is_open(True)):
+                deal = shortlists.get(row, Deal(row, ""))
+                yield self._overlapped(actor, deal._replace(reason=CHECK_REASON, check=True))
+        if wanted or self._test_is_due(tests_out):
             for row in walks.tests.rows(actor, is_open(True)):
                 self._draw_answered(row)
                 deal = shortlists.get(row, Deal(row, ""))
@@ -103,9 +129,22 @@ class Dealer:
         for row in walks.rest.rows(actor, is_open(False)):
             yield self._overlapped(actor, Deal(row, RANDOM_REASON))
 
+    def why_no_tests(self) -> str:
+        """Why there can be no more test cards, if so."""
+        if self._screened():
+            return "Screening has picked among the test items, so they are no fair sample."
+        order = self.draws.current(self._state).test_order
+        if not any((each.verdicts(order) == UNLABELED).any() for each in self._state.questions):
+            return "No item that is reserved for testing is left unanswered."
+        return ""
+
+    def _screened(self) -> bool:
+        state = self._state
+        return state.selector.ranks_reserved or state.ranked_cards > RANKED_CARDS_TOLERATED
+
     def _test_is_due(self, tests_out: int) -> bool:
         state = self._state
-        if state.selector.ranks_reserved or state.ranked_cards > RANKED_CARDS_TOLERATED:
+        if self._screened():
             return False
         share = state.project.test_share
         # After a revert the test set catches up at twice its pace, and not in one run of cards.
@@ -171,6 +210,12 @@ class _Walks:
         self._state, self._draws = state, draws
         self.made_after = state.last_reopening
         self.seen: dict[tuple[str, int], set[int]] = defaultdict(set)
+        self._checks: dict[int, _Walk] = {}
+
+    def of_check(self, checking: Checking) -> _Walk:
+        if checking.started not in self._checks:
+            self._checks = {checking.started: _Walk(checking.check.draws)}
+        return self._checks[checking.started]
 
     @cached_property
     def tests(self) -> _Walk:

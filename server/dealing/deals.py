@@ -24,6 +24,7 @@ class Deal(NamedTuple):
     agree: int = 1
     blind: bool = False
     """No test card, but one that may come to count as such: no model's opinion is shown."""
+    check: bool = False
 
     def ranking(self, question: int) -> Ranking:
         return self.rankings[question] if question < len(self.rankings) else ()
@@ -40,6 +41,7 @@ class Deal(NamedTuple):
             shown.test,
             shown.people,
             shown.agree,
+            check=shown.check,
         )
 
 
@@ -48,7 +50,7 @@ class Queue(NamedTuple):
 
     picks: tuple[Deal, ...] = ()
     tests: tuple[Deal, ...] = ()
-    """The next test items, whose rankings only ever serve for a shortlist."""
+    """The next test and check items, whose rankings only ever serve for a shortlist."""
 
 
 class Tickets:

@@ -116,7 +116,7 @@ def make_dataset(
         withheld[bulk[units.reserved[bulk]]] = True
     test[list(units.redacted)], withheld[list(units.redacted)] = False, True
     return Dataset.from_mask(
-        suggested_rows(units.X, question),
+        suggested_rows(units.X, question, test),
         y,
         classes=[label.name for label in question.labels.live],
         test=test,

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from labelog.server.dealing.checking import Checking
 from labelog.server.dealing.deals import Deal, Queue, Ranking
 from labelog.server.dealing.draws import Draws
-from labelog.server.fitting.datasets import make_dataset, mask_digest, plan_features
+from labelog.server.fitting.datasets import make_dataset, mask_digest, plan_features, usable_rows
+from labelog.server.fitting.foresight import Foresight
 from labelog.server.fitting.stored_examples import StoredExamples
 from labelog.server.learning import registry
 from labelog.server.learning.adapters import as_selector
@@ -19,6 +21,7 @@ from labelog.server.learning.loop import ActiveLearner
 from labelog.server.views.cards import RECOMMENDATIONS
 from labelog.store import events
 from labelog.store.codec import pack
+from labelog.store.naming import find_label
 from labelog.store.question import UNLABELED, Question
 from labelog.store.reader import Reader
 
@@ -33,6 +36,7 @@ class Trainer:
         self.draws = Draws(self.state)
         self.learners: list[ActiveLearner] = []
         self.examples = StoredExamples(reader, self.state, None)
+        self.checking = Checking.current(self.state)
         self._parts: object = None
         self._selector = self.state.selector_name
         self._cards_at_last_queue = self.state.cards
@@ -40,6 +44,7 @@ class Trainer:
     def follow(self) -> None:
         self.reader.catch_up(self.state)
         self.draws = self.draws.current(self.state)
+        self.checking = Checking.current(self.state, self.checking)
 
     def fit(self) -> events.ModelRetrained:
         """Fits every question. The server numbers the iteration when it writes it down."""
@@ -70,12 +75,26 @@ class Trainer:
         )
 
     def retrain(self) -> tuple[events.ModelRetrained, Queue]:
-        event, queue = self.fit(), self.queue()
-        fits = (
-            replace(fit, selector_choice=as_selector(learner.selector).choice)
-            for fit, learner in zip(event.fits, self.learners, strict=True)
-        )
+        event, queue, fits = self.fit(), self.queue(), []
+        state, selectors = self.state, [as_selector(each.selector) for each in self.learners]
+        sought = [
+            None if each.sought is None else find_label(question.labels, str(each.sought))
+            for question, each in zip(state.questions, selectors, strict=True)
+        ]
+        usable = usable_rows(state, self.draws, self.examples.encoder is not None)
+        self.foresight = Foresight(state, self.draws, self.predict, usable, sought[0])
+        for fit, question, selector, label in zip(
+            event.fits, state.questions, selectors, sought, strict=True
+        ):
+            estimate = self.foresight.estimate(question)
+            fits.append(
+                replace(fit, selector_choice=selector.choice, estimate=estimate, sought=label)
+            )
         return replace(event, fits=tuple(fits)), queue
+
+    def predict(self, question: Question, rows: Indices) -> Floats:
+        learner = self.learners[question.asked.question]
+        return learner.predict_proba(learner.dataset.rows(rows))
 
     def queue(self) -> Queue:
         """The next items, from each question's selector in turn, enough to last until the next."""
@@ -92,7 +111,10 @@ class Trainer:
         rows = [row for row in dict.fromkeys(mixed) if row is not None][:count]
         order, first = self.draws.test_order, state.questions[0]
         upcoming = order[: 4 * (state.test_cards + count)]
-        tests = upcoming[first.own[upcoming] == UNLABELED][: 2 + count // 5].tolist()
+        tests = upcoming[first.own[upcoming] == UNLABELED][: 2 + count // 2].tolist()
+        if checking := self.checking:
+            draws = checking.check.draws[: len(checking.outcomes) + count].tolist()
+            tests += [row for row in draws if row not in checking.outcomes][:count]
         deals = self.deals(rows + tests)
         return Queue(deals[: len(rows)], deals[len(rows) :])
 

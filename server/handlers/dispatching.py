@@ -5,6 +5,7 @@ from typing import Any
 from labelog.errors import LabelogError
 from labelog.server.handlers import (
     finding,
+    goal_setting,
     label_changes,
     labeling,
     monitoring,
@@ -22,6 +23,7 @@ from labelog.store import events
 
 __all__ = [
     "finding",
+    "goal_setting",
     "handle",
     "label_changes",
     "labeling",
@@ -42,8 +44,11 @@ def handle(call: Call, request: Request[Reply]) -> Reply:
             return reply
         if locked:
             reply = handler(call, request)
+            call.service.dealer.judge_goal()
             return reply
     reply = handler(call, request)
+    with call.writer.lock:
+        call.service.dealer.judge_goal()
     return reply
 
 

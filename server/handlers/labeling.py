@@ -28,7 +28,7 @@ _LONGEST_CONVERSATION = 500
 
 @quick
 def next_card(call: Call, request: requests.Next) -> Turn:
-    return _turn(call)
+    return turn(call)
 
 
 @quick
@@ -43,7 +43,7 @@ def answer(call: Call, request: requests.Answer) -> Turn:
         if len(votes) == 1 and own and not repeated and final is None:
             shown = events.ItemLabeled(**vars(shown))  # They only correct themselves.
     elif repeated:
-        return _turn(call)
+        return turn(call)
     return turn_after(call, call.append(*added, replace(shown, labels=choice)))
 
 
@@ -53,7 +53,7 @@ def skip(call: Call, request: requests.Skip) -> Turn:
     votes = call.state.questions[shown.question].standing(shown.row).votes
     # Passing on a second look leaves the answer as it is.
     if isinstance(shown, events.ItemAdjudicated) or call.state.people.get(call.actor) in votes:
-        return _turn(call)
+        return turn(call)
     return turn_after(call, call.append(events.ItemSkipped(**vars(shown))))
 
 
@@ -81,7 +81,7 @@ def unskip(call: Call, request: requests.Unskip) -> Turn:
             pack(skips), f"brought back {counted(len(skips), 'skipped item')}"
         )
         return turn_after(call, call.append(event))
-    return _turn(call)
+    return turn(call)
 
 
 @quick
@@ -109,7 +109,7 @@ def chosen_card(call: Call, request: requests.GetCard) -> Card:
 def turn_after(call: Call, logged: events.Logged) -> Turn:
     recorded = describe(call.writer, call.state, logged)
     if not isinstance(logged.event, events.ActionUndone):
-        return replace(_turn(call), recorded=recorded)
+        return replace(turn(call), recorded=recorded)
     target = call.writer.event(logged.event.target)
     shown, undone = target.event, describe(call.writer, call.state, target)
     if isinstance(shown, events.LabelsChanged) and _changed_since(call, shown, target.seq):
@@ -118,7 +118,7 @@ def turn_after(call: Call, logged: events.Logged) -> Turn:
         not isinstance(shown, events.CardEvent)
         or shown.row in call.state.questions[shown.question].redacted
     ):
-        return replace(_turn(call), recorded=recorded, undone=undone)
+        return replace(turn(call), recorded=recorded, undone=undone)
     question, deal = call.state.questions[shown.question], Deal.repeating(shown)
     if call.service.dealer.open_question(call.actor, deal):
         card = _card(call, question, call.service.dealer.hand(call.holder, deal))
@@ -134,7 +134,7 @@ def _changed_since(call: Call, change: events.LabelsChanged, seq: int) -> bool:
     )
 
 
-def _turn(call: Call) -> Turn:
+def turn(call: Call) -> Turn:
     dealer = call.service.dealer
     deal = dealer.deal(call.holder)
     question = deal and dealer.open_question(call.actor, deal)
@@ -167,8 +167,9 @@ def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
     asked, agree = max(((each.people, each.agree) for each in cast), default=(1, 1))
     deal = deal._replace(test=any(each.test for each in cast), people=asked, agree=agree)
     overruled = final is not None or bulk is not None
-    if call.service.dealer.draws.current(call.state).reserved[deal.row]:
-        deal = deal._replace(rankings=(), blind=True)  # The test draw may reach it.
+    checking = call.state.finish.check and not call.state.finish.met
+    if checking or call.service.dealer.draws.current(call.state).reserved[deal.row]:
+        deal = deal._replace(rankings=(), blind=True)  # A random draw may reach it.
     if call.role != "admin":
         if overruled or given.keys() - {call.actor}:
             deal = deal._replace(rankings=())  # The model has learned what the others said.

@@ -6,18 +6,23 @@ from labelog.server.protocol import replies, requests
 from labelog.server.trainer.messages import CheckSettings
 from labelog.server.views import overview as views
 from labelog.server.views.entries import describe
+from labelog.server.views.goals import sought_label
 
 
 @quick
 def overview(call: Call, request: requests.GetOverview) -> replies.Overview:
-    activity = call.service.trainer.activity
-    return views.overview(call.writer.path.name, call.state, call.actor, call.role, activity)
+    name, trainer = call.writer.path.name, call.service.trainer
+    return views.overview(
+        name, call.state, call.actor, call.role, trainer.activity, trainer.forecast
+    )
 
 
 @quick
 def chart(call: Call, request: requests.GetChart) -> replies.Chart:
     question = call.state.question(request.question)
     live = call.service.trainer.charts.get(question.asked.question)
+    if sought_label(call.state, question) is not None:
+        live = None
     return live or views.recorded_chart(call.writer, call.state, question)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.audit import blame, search
+from labelog.server.audit.guarantees import verify_project
 from labelog.server.audit.quotations import Passage, quotations
 from labelog.server.handlers.finding import SAMPLE
 from labelog.server.handlers.routing import quick, slow
@@ -17,7 +18,6 @@ from labelog.store import copying, events, naming, redaction
 from labelog.store.answers import NONE
 from labelog.store.codec import pack
 from labelog.store.reader import LAST, Reader
-from labelog.store.verify import verify as verify_file
 from labelog.wording import counted
 
 
@@ -87,7 +87,7 @@ def fork_path(project: Path, iteration: int) -> Path:
 @slow
 def verify(call: Call, request: requests.Verify) -> Outcome:
     with Reader(call.writer.path) as reader:
-        checked = verify_file(reader)
+        checked = verify_project(reader)
     return Outcome(checked.sentence, checked.events)
 
 

@@ -37,6 +37,7 @@ class Card:
     iteration: int = 0
     """The model that made the recommendations; with 0 they only follow the label counts."""
     test: bool = False
+    """Blind and drawn at random: to score the model, or to check a goal."""
     shortlist: tuple[str, ...] = ()
     """For a test card among many labels: a few likely ones, in alphabetical order."""
     current: tuple[str, ...] | None = None
@@ -134,6 +135,15 @@ class LabelView:
 
 
 @dataclass(frozen=True)
+class Screening:
+    label: str
+    found: int
+    read: int
+    since_last: int
+    """How many were read since the last find."""
+
+
+@dataclass(frozen=True)
 class QuestionView:
     name: str
     labels: tuple[LabelView, ...]
@@ -145,6 +155,9 @@ class QuestionView:
     score: Score | None = None
     sources: tuple[str, ...] = ()
     """Where its suggestions come from."""
+    estimate: float | None = None
+    """Of the model's accuracy on the unanswered items: its confidence, corrected by the answers."""
+    screening: Screening | None = None
 
 
 @dataclass(frozen=True)
@@ -157,6 +170,41 @@ class Activity:
     whole: int = 0
     problems: tuple[str, ...] = ()
     """Things to tell the user once, such as an encoder that can't be had."""
+
+
+@dataclass(frozen=True)
+class GoalView:
+    measure: Literal["accuracy", "recall"]
+    target: float
+    phase: Literal["teaching", "checking", "met"]
+    sentence: str
+    answers_left: int | None = None
+    """A forecast; None until the model has made one."""
+    other_goals: dict[str, int] = field(default_factory=dict)
+    """About how many answers would be left with other targets."""
+    warning: str = ""
+    """What set the goal back, or makes it costly."""
+
+    @property
+    def met(self) -> bool:
+        return self.phase == "met"
+
+
+@dataclass(frozen=True)
+class Share:
+    label: str
+    share: Estimate
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Each label's share of a pool, or of the items that have one value in a side column."""
+
+    value: str | None
+    items: int
+    drawn: int
+    """The randomly drawn answers that correct the model's counts."""
+    shares: tuple[Share, ...]
 
 
 @dataclass(frozen=True)
@@ -174,6 +222,9 @@ class Overview:
     model: str
     encoder: str | None
     activity: Activity = Activity()
+    goal: GoalView | None = None
+    provisional: bool = False
+    """The ranking rests on part of the pool, or on an encoder that stands in."""
 
 
 @dataclass(frozen=True)
@@ -187,7 +238,7 @@ class Point:
 @dataclass(frozen=True)
 class Chart:
     measure: str
-    """What the points show: `first guess` until there are enough test items, then a score."""
+    """What the points show: `estimate` until there are enough test items, a score, or `found`."""
     points: tuple[Point, ...]
     test_items: int
     outlook: str = ""

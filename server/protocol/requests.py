@@ -151,6 +151,29 @@ class Predict(
 
 
 @dataclass(frozen=True)
+class DealTests(Request[Turn], path="/test", role="annotator"):
+    """Makes your next `count` cards test cards."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class GetShares(Request[tuple[replies.Shares, ...]], path="/shares", role="annotator"):
+    """Each label's share of the whole pool, and then for each value of the side column `by`."""
+
+    by: str | None = None
+    question: str | None = None
+
+
+@dataclass(frozen=True)
+class SetGoal(Request[Outcome], path="/goal"):
+    """Sets the accuracy or recall at which the project is finished. No target drops the goal."""
+
+    target: float | None = None
+    measure: Literal["accuracy", "recall"] = "accuracy"
+
+
+@dataclass(frozen=True)
 class AddLabels(Request[Outcome], path="/labels/add"):
     """Adds labels."""
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from labelog.server.dealing.deals import Deal, Queue
 from labelog.server.protocol.replies import Chart
 from labelog.server.protocol.requests import Configure, Request
+from labelog.server.views.goals import Forecast
 from labelog.store import events
 
 
@@ -53,6 +54,20 @@ class Switched(NamedTuple):
     vectors: dict[int, bytes] | None = None
     """The new encoder's first vectors, so that the model never falls back on words."""
     phrases: dict[str, bytes] | None = None
+
+
+class Foreseen(NamedTuple):
+    forecast: Forecast | None
+    step: events.Event | None
+    """One that begins a check or gives it up."""
+    basis: int
+    """`Finish.changed` in the state that this was made from."""
+
+
+class Counted(NamedTuple):
+    seen: int
+    shares: list[dict[str, Any]]
+    """Per question."""
 
 
 class Charted(NamedTuple):

@@ -1,7 +1,7 @@
 """The requests that need the live model or the encoder, answered between two retrains."""
 
 from dataclasses import asdict
-from functools import singledispatchmethod
+from functools import partial, singledispatchmethod
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from labelog.errors import LabelogError
 from labelog.server.audit import search
 from labelog.server.audit.source_views import source_views
 from labelog.server.dealing.deals import Deal
-from labelog.server.fitting.datasets import make_dataset
+from labelog.server.fitting.datasets import make_dataset, usable_rows
 from labelog.server.fitting.learners import Trainer
 from labelog.server.fitting.part_choice import setting_events
 from labelog.server.fitting.project_encoder import load_project_encoder
@@ -24,6 +24,7 @@ from labelog.server.protocol.catalog import WRITERS
 from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
 from labelog.server.trainer.slow_queries import SlowQueries
+from labelog.server.views.label_shares import ShareCounter, rows_by_value
 from labelog.server.views.overview import score_view
 from labelog.store import events
 from labelog.store.question import Question
@@ -37,7 +38,10 @@ class Queries:
 
     @staticmethod
     def needs_model(request: Request[Any]) -> bool:
-        return isinstance(request, messages.Recommend | requests.GetScores | requests.GetWords)
+        return isinstance(
+            request,
+            messages.Recommend | requests.GetScores | requests.GetWords | requests.GetShares,
+        )
 
     @singledispatchmethod
     def answer(self, request: Request[Any], blind: bool) -> Any:
@@ -83,6 +87,16 @@ class Queries:
             tuple(replies.Confusion(*each) for each in detail.confusions),
             source_views(dataset),
         )
+
+    @answer.register
+    def _shares(self, request: requests.GetShares, blind: bool) -> tuple[replies.Shares, ...]:
+        state, trainer = self._state, self._trainer
+        question = state.question(request.question)
+        groups = rows_by_value(self._reader, state, request.by) if request.by else {}
+        self._learner(question)
+        usable = usable_rows(state, trainer.draws, trainer.examples.encoder is not None)
+        counter = ShareCounter(state, question, partial(trainer.predict, question), usable, blind)
+        return counter.among(), *(counter.among(rows, value) for value, rows in groups.items())
 
     @answer.register
     def _words(self, request: requests.GetWords, blind: bool) -> dict[str, tuple[str, ...]]:

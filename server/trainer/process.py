@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache, lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -20,11 +21,14 @@ from threadpoolctl import threadpool_limits
 
 from labelog.errors import LabelogError
 from labelog.server.fitting.datasets import answered_rows, plan_features
+from labelog.server.protocol.requests import GetShares
 from labelog.server.trainer import messages
 from labelog.server.trainer.encoding import Encoding
+from labelog.store.events import ModelRetrained
 from labelog.store.reader import Reader
 
 _PAUSE_SECONDS = 0.2
+_IDLE_SECONDS = 1.0
 _VECTOR_WAIT_SECONDS = 1.0
 
 
@@ -34,6 +38,7 @@ class Worker:
     ) -> None:
         self._inbox, self._outbox, self._sending = inbox, outbox, threading.Lock()
         self._messages: SimpleQueue[object] = SimpleQueue()
+        self._encoder_failed = False
         self._encoding = Encoding(path, self._send, options.cluster)
         for job in (self._listen, self._encoding.run):
             threading.Thread(target=job, daemon=True).start()
@@ -52,7 +57,8 @@ class Worker:
         self._queries, self._charts = Queries(self._trainer), Charts(self._trainer)
         self._is_slow, self._aside = SlowQueries.takes, ThreadPoolExecutor(1)
         self._slow = cache(lambda: SlowQueries(Reader(path)))
-        self._learned: object = None
+        self._learned: tuple[object, object] | None = None
+        self._shares_due = False
         self._due_since: float | None = None
         self._rest_until = 0.0
 
@@ -61,7 +67,10 @@ class Worker:
             self._trainer.follow()
             if self._due() and self._ready():
                 self._retrain()
-            asks = [each for each in self._receive() if isinstance(each, messages.Ask)]
+            received = self._receive()
+            if self._shares_due and not (received or self._due_since):
+                self._count_shares()
+            asks = [each for each in received if isinstance(each, messages.Ask)]
             if asks:
                 self._trainer.follow()
             for ask in asks:
@@ -78,18 +87,29 @@ class Worker:
         except Exception as error:
             self._send(messages.Told(ask.number, None, _explained(error)))
 
-    def _lesson(self) -> object:
-        """Changes whenever a retrain would give another model or queue."""
+    def _inputs(self) -> tuple[object, object]:
+        """All that the models depend on, and all else that the queue and the forecast do."""
         state = self._trainer.state
         encoder, pool = plan_features(state, self._trainer.draws)
-        return state.last_lesson, state.selector_name, encoder, pool, encoder and self._lacking()
+        lacking = encoder and self._lacking()
+        goal = state.finish.goal and (state.finish.changed, self._may_check())
+        return (state.last_lesson, state.selector_name, encoder, pool, lacking), goal
+
+    def _may_check(self) -> bool:
+        """Predictions are frozen only once the encoder has given all that it will."""
+        state = self._trainer.state
+        if state.features.spec is None or self._encoder_failed:
+            return True
+        encoded = np.count_nonzero(state.features.encoded) + len(state.redacted)
+        whole = encoded >= np.count_nonzero(self._trainer.draws.distinct)
+        return bool(whole) and "stands_in_for" not in state.features.spec
 
     def _lacking(self) -> int:
         state = self._trainer.state
         return int(np.count_nonzero(~state.features.encoded[answered_rows(state)]))
 
     def _due(self) -> bool:
-        if self._lesson() == self._learned:
+        if self._inputs() == self._learned:
             self._due_since = None
         elif self._due_since is None:
             self._due_since = time.monotonic()
@@ -104,19 +124,19 @@ class Worker:
 
     def _retrain(self) -> None:
         trainer, state, started = self._trainer, self._trainer.state, time.monotonic()
-        last = state.retrained
-        resumed = self._learned is None and last and state.seq == last.seen + 1 and not last.script
-        self._learned, self._due_since = self._lesson(), None
+        last, before = state.retrained, self._learned
+        self._learned, self._due_since = self._inputs(), None
         if not any(question.labels.live for question in state.questions):
             trainer.learners = []
             return
         try:
             event, queue = trainer.retrain()
-            same = (
-                resumed and last and [x.model for x in last.fits] == [x.model for x in event.fits]
-            )
+            same = before[0] == self._learned[0] if before else _continues(last, event, state.seq)
             self._send(messages.Retrained(None if same else event, queue))
             self._send(messages.Problem("training", None))
+            forecast, step = trainer.foresight.forecast(trainer.checking, self._may_check())
+            self._send(messages.Foreseen(forecast, step, state.finish.changed))
+            self._shares_due = True
             for chart in self._charts.update():
                 self._send(chart)
         except Exception as error:
@@ -128,10 +148,19 @@ class Worker:
         finished = time.monotonic()
         self._rest_until = finished + min(max(finished - started, _PAUSE_SECONDS), 1.0)
 
+    def _count_shares(self) -> None:
+        """In a lull, for `status`, which has no model."""
+        self._shares_due, state = False, self._trainer.state
+        with suppress(LabelogError):
+            asked = (GetShares(question=each.asked.name) for each in state.questions)
+            shares = [asdict(self._queries.answer(request, False)[0]) for request in asked]
+            self._send(messages.Counted(state.seq, shares))
+
     def _receive(self) -> list[object]:
         received = []
         with suppress(Empty):
-            received.append(self._messages.get(timeout=0.05 if self._due_since else None))
+            patience = 0.05 if self._due_since else _IDLE_SECONDS if self._shares_due else None
+            received.append(self._messages.get(timeout=patience))
             if not isinstance(received[0], messages.Ask):
                 time.sleep(0.02)
             while True:
@@ -146,9 +175,19 @@ class Worker:
         os._exit(0)  # The server is gone, and a fit in progress is of no use to anyone.
 
     def _send(self, message: object) -> None:
+        if isinstance(message, messages.Problem) and message.topic == "encoder":
+            self._encoder_failed = message.message is not None
+            self._messages.put(message)  # Wakes the loop, for a check that may have waited.
         with self._sending, suppress(OSError):
             self._outbox.write(pickle.dumps(message))
             self._outbox.flush()
+
+
+def _continues(last: ModelRetrained | None, event: ModelRetrained, seq: int) -> bool:
+    """Whether a fit after a restart is the one that the log ends with."""
+    if last is None or last.script or seq != last.seen + 1:
+        return False
+    return [fit.model for fit in last.fits] == [fit.model for fit in event.fits]
 
 
 def _explained(error: Exception) -> str:

@@ -23,6 +23,7 @@ from labelog.server.protocol.replies import Activity, Chart
 from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
 from labelog.server.trainer.messages import TrainerOptions
+from labelog.server.views.goals import Forecast
 from labelog.store import events
 from labelog.store.events import ACTOR
 from labelog.store.writer import Writer
@@ -42,6 +43,7 @@ class Supervisor:
     ) -> None:
         self._writer, self._dealer, self._options, self._changed = writer, dealer, options, changed
         self.charts: dict[int, Chart | None] = {}
+        self.forecast: Forecast | None = None
         self._doing = messages.Doing("warming up")
         self._problems: dict[str, str] = {}
         self._asked: dict[int, Future[Any]] = {}
@@ -163,6 +165,17 @@ class Supervisor:
                 if future.done():
                     return
                 future.set_exception(LabelogError(error)) if error else future.set_result(reply)
+            case messages.Foreseen(forecast, step, basis):
+                with self._writer.lock:
+                    state = self._writer.live
+                    self.forecast = forecast if basis == state.finish.changed else self.forecast
+                    if step and basis == state.finish.changed:
+                        if isinstance(step, events.CheckStarted):
+                            step = replace(step, iteration=state.iteration)
+                        self._writer.append(ACTOR, step)
+                        self._dealer.judge_goal()
+            case messages.Counted():
+                self._writer.remember("shares", message)
             case messages.Charted(question, chart):
                 self.charts[question] = chart
             case messages.Doing():

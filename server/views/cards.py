@@ -33,7 +33,8 @@ def make_card(
     number, row = question.asked.question, question.asked_row(deal.row)
     ranking = _in_todays_labels(question, deal.ranking(number))
     shown = kind(row, number, None, deal.reason, (), 0, None, deal.test, deal.people, deal.agree)
-    if not deal.test:
+    shown, drawn = replace(shown, check=deal.check), deal.test or deal.check
+    if not drawn:
         iteration = deal.iteration if ranking else 0
         shown = replace(shown, recommended=ranking or _by_counts(question), iteration=iteration)
     item, labels = reader.items[row], question.labels
@@ -41,8 +42,8 @@ def make_card(
     if state.project.kind == "table" and item.text:
         text = json.dumps(table_cells(item.text, item.columns()), ensure_ascii=False)
     parts, beside = _columns(state, item) if question.asked.per == "item" else ({}, {})
-    blind = deal.test or deal.blind
-    shortlisted = ranking if deal.test and len(labels.live) > RECOMMENDATIONS else ()
+    blind = drawn or deal.blind
+    shortlisted = ranking if drawn and len(labels.live) > RECOMMENDATIONS else ()
     return Card(
         item.id,
         text,
@@ -51,7 +52,7 @@ def make_card(
         tickets.issue(actor, shown),
         tuple(Recommendation(labels.all[label].name, p) for label, p in shown.recommended),
         shown.iteration,
-        deal.test,
+        drawn,
         tuple(sorted((labels.all[label].name for label, _ in shortlisted), key=str.casefold)),
         context=context,
         image=item.image,

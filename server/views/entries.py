@@ -6,7 +6,7 @@ from labelog.store.codec import TYPE_NAMES, unpack
 from labelog.store.notes import REDACTED, note_text
 from labelog.store.reader import Reader
 from labelog.store.state import State
-from labelog.wording import counted, shortened
+from labelog.wording import counted, percent, shortened
 
 SNIPPET = 300
 
@@ -132,6 +132,18 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"moved to version {event.version} of the model {event.name}"
         case events.ModelRetrained():
             return _retrain(event)
+        case events.GoalSet():
+            aim = f"{event.measure} {percent(event.target or 0)}"
+            return f"set the goal to {aim}" if event.target else "dropped the goal"
+        case events.CheckStarted():
+            items = counted(len(event.levels), "item")
+            return f"froze iteration {event.iteration}'s labels for {items}, to check them"
+        case events.CheckAbandoned():
+            return f"gave up the check, with {sum(event.wrong)} of {len(event.wrong)} draws wrong"
+        case events.GoalMet():
+            return (
+                f"met the goal, and took the model's labels for {counted(event.counts[2], 'item')}"
+            )
         case events.PersonInvited():
             return f"invited {event.name} as {event.role}"
         case events.PersonRevoked():

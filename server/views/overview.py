@@ -7,6 +7,7 @@ import numpy as np
 from labelog.server.protocol import replies
 from labelog.server.views.cards import RECOMMENDATIONS
 from labelog.server.views.entries import encoder_name
+from labelog.server.views.goals import Forecast, finds, goal_view, screening, sought_label
 from labelog.store import events
 from labelog.store.answers import NONE, Source
 from labelog.store.question import Question
@@ -14,7 +15,6 @@ from labelog.store.reader import Reader
 from labelog.store.state import State
 
 CHART_POINTS = 60
-FIRST_GUESS_WINDOW = 30
 _MEASURES = ("accuracy", "macro_f1", "micro_f1", "coarse_accuracy", "coarse_macro_f1")
 
 
@@ -23,7 +23,12 @@ def progress(state: State) -> replies.Progress:
 
 
 def overview(
-    project: str, state: State, you: str, role: replies.Role, activity: replies.Activity
+    project: str,
+    state: State,
+    you: str,
+    role: replies.Role,
+    activity: replies.Activity,
+    forecast: Forecast | None = None,
 ) -> replies.Overview:
     return replies.Overview(
         project,
@@ -31,13 +36,15 @@ def overview(
         role,
         state.project.kind,
         progress(state),
-        tuple(_question_view(state, question, role != "admin") for question in state.questions),
+        tuple(question_view(state, question, role != "admin") for question in state.questions),
         state.seq,
         state.iteration,
         state.selector_name,
         state.model.name,
         encoder_name(state.features.spec),
         activity,
+        goal_view(state, forecast),
+        activity.doing == "encoding" or "stands_in_for" in (state.features.spec or {}),
     )
 
 
@@ -76,19 +83,30 @@ def chart_measure(question: Question) -> str:
 
 
 def recorded_chart(reader: Reader, state: State, question: Question) -> replies.Chart:
-    """The scores as each retrain recorded them or, until those mean something, first guesses."""
+    """The scores as each retrain recorded them or, until those mean something, the estimates."""
     number, measure = question.asked.question, chart_measure(question)
     latest = current_score(state, question)
     test_items = latest.test_items if latest else 0
+    if (label := sought_label(state, question)) is not None:
+        found = finds(question, label).cumsum().tolist()
+        curve = (replies.Point(at + 1, *[found[at]] * 3) for at in _spread(len(found)))
+        return replies.Chart("found", tuple(curve), test_items)
     if not latest or measure not in latest.measures:
-        return replies.Chart("first guess", _first_guesses(question), test_items)
+        measure = "estimate"
     points = {}
     for index in _spread(state.iteration):
         retrain = reader.event(state.retrains[index]).event
         assert isinstance(retrain, events.ModelRetrained)
-        if (score := recorded_score(retrain, number)) and measure in score.measures:
+        score, estimate = recorded_score(retrain, number), _estimate(retrain, number)
+        if score and measure in score.measures:
             points[score.trained_on] = chart_point(score, measure)
+        elif score and measure == "estimate" and estimate is not None:
+            points[score.trained_on] = replies.Point(score.trained_on, *[estimate] * 3)
     return replies.Chart(measure, tuple(points[labels] for labels in sorted(points)), test_items)
+
+
+def _estimate(retrain: events.ModelRetrained | None, question: int) -> float | None:
+    return retrain.fits[question].estimate if retrain and question < len(retrain.fits) else None
 
 
 def guesses(question: Question) -> tuple[np.ndarray, np.ndarray]:
@@ -108,21 +126,12 @@ def guesses(question: Question) -> tuple[np.ndarray, np.ndarray]:
     return guessed, np.array(agrees, bool)[places]
 
 
-def _first_guesses(question: Question) -> tuple[replies.Point, ...]:
-    _, agreed = guesses(question)
-    points = []
-    for last in _spread(len(agreed)):
-        share = float(agreed[max(0, last + 1 - FIRST_GUESS_WINDOW) : last + 1].mean())
-        points.append(replies.Point(last + 1, share, share, share))
-    return tuple(points)
-
-
 def _spread(count: int) -> list[int]:
     places: list[int] = np.linspace(0, count - 1, min(count, CHART_POINTS), dtype=int).tolist()
     return places
 
 
-def _question_view(state: State, question: Question, blind: bool) -> replies.QuestionView:
+def question_view(state: State, question: Question, blind: bool) -> replies.QuestionView:
     asked, live = question.asked, question.labels.live
     digits = _digits(question) if len(live) <= RECOMMENDATIONS else {}
     labels = tuple(
@@ -138,6 +147,8 @@ def _question_view(state: State, question: Question, blind: bool) -> replies.Que
         asked.per,
         score,
         tuple(question.suggestions),
+        _estimate(state.retrained, asked.question) if score else None,
+        screening(state, question),
     )
 
 

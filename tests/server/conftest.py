@@ -7,7 +7,7 @@ from labelog.server.fitting.learners import Trainer
 from labelog.server.handlers.dispatching import handle
 from labelog.server.handlers.service import Call, Service
 from labelog.server.protocol import requests
-from labelog.server.trainer.messages import Retrained
+from labelog.server.trainer.messages import Foreseen, Retrained
 from labelog.store.reader import Reader
 
 
@@ -64,7 +64,10 @@ def retrain():
 
     def run(desk):
         with Reader(desk.service.writer.path) as reader:
-            desk.service.trainer.take(Retrained(*Trainer(reader).retrain()))
+            trainer, take = Trainer(reader), desk.service.trainer.take
+            take(Retrained(*trainer.retrain()))
+            forecast, step = trainer.foresight.forecast(trainer.checking, may_check=True)
+            take(Foreseen(forecast, step, trainer.state.finish.changed))
         return desk.state.iteration
 
     return run

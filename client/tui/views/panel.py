@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from labelog.client.tui.typesetting import (
+    GOOD,
     MUTED,
     STRONG,
     bar,
@@ -16,8 +17,14 @@ from labelog.client.tui.typesetting import (
     wrap,
 )
 from labelog.client.tui.views import score_tables
-from labelog.server.protocol.replies import Activity, Chart, Progress, QuestionView
-from labelog.wording import counted
+from labelog.server.protocol.replies import (
+    Activity,
+    Chart,
+    GoalView,
+    Progress,
+    QuestionView,
+)
+from labelog.wording import counted, percent
 
 
 def progress_words(progress: Progress) -> Text:
@@ -40,12 +47,18 @@ def activity_words(activity: Activity) -> Text:
 
 
 def draw_sidebar(
-    questions: Sequence[QuestionView], name: str, chart: Chart | None, width: int, height: int
+    questions: Sequence[QuestionView],
+    name: str,
+    chart: Chart | None,
+    width: int,
+    height: int,
+    goal: GoalView | None = None,
 ) -> list[Text]:
     width -= 2
     # Early in its history, a project does not have the question yet.
     question = next((one for one in questions if one.name == name), QuestionView(name, ()))
-    lines = [line((question.name, f"{STRONG} underline"))] if len(questions) > 1 else []
+    lines = _goal(goal, width) if goal else []
+    lines += [line((question.name, f"{STRONG} underline"))] if len(questions) > 1 else []
     lines += _score(question, width)
     spare = height - len(lines) - 5 - min(len(question.labels), 9)
     lines += [line(), *_chart(chart, width, min(max(spare, 6), 12)), line()]
@@ -54,14 +67,31 @@ def draw_sidebar(
     return [line(("│ ", MUTED), fit(text, width)) for text in lines[:height]]
 
 
+def _goal(goal: GoalView, width: int) -> list[Text]:
+    aim = f"goal: {goal.measure} {percent(goal.target)}"
+    if goal.met:
+        return [spread(aim, ("✓ met", GOOD), width), line()]
+    left = "" if goal.answers_left is None else f", ~{goal.answers_left:,} left"
+    others = (f"{percent(float(x))} ~{answers:,}" for x, answers in goal.other_goals.items())
+    costs = [fit(dotted(*((each, MUTED) for each in others)), width)] if goal.other_goals else []
+    return [line(aim), line((f"{goal.phase}{left}", STRONG)), *costs, line()]
+
+
 def _score(question: QuestionView, width: int) -> list[Text]:
+    if found := question.screening:
+        figure = spread(
+            fit_name(found.label, width // 2), (f"{found.found:,} in {found.read:,}", STRONG), width
+        )
+        return [figure, line((f"{found.since_last:,} since the last find", MUTED))]
     score = question.score
     test_items = counted(score.test_items if score else 0, "test item")
-    best = score_tables.headline(score)
-    if best is None:
+    if best := score_tables.headline(score):
+        figure = spread(best[0], score_tables.interval(best[1], STRONG), width)
+        return [figure, line((f"on {test_items}", MUTED))]
+    if question.estimate is None:
         return [line(score_tables.TOO_FEW), line((f"{test_items} so far", MUTED))]
-    figure = spread(best[0], score_tables.interval(best[1], STRONG), width)
-    return [figure, line((f"on {test_items}", MUTED))]
+    figure = spread("accuracy", (f"about {question.estimate:.2f}", STRONG), width)
+    return [figure, line((f"an estimate; {test_items}", MUTED))]
 
 
 def _chart(chart: Chart | None, width: int, height: int) -> list[Text]:
@@ -69,11 +99,6 @@ def _chart(chart: Chart | None, width: int, height: int) -> list[Text]:
         return [line()] * height
     if not (curve := score_tables.draw_chart(chart, width, height)):
         return wrap(("A chart appears here after a few answers.", MUTED), width)
-    if chart.measure == score_tables.FIRST_GUESS:
-        return [
-            spread(score_tables.chart_title(chart), f"{chart.points[-1].value:.2f}", width),
-            *curve,
-        ]
     return [*curve, *(wrap((chart.outlook, MUTED), width) if chart.outlook else [])]
 
 

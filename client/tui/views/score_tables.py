@@ -1,6 +1,7 @@
 """Scores, always with their intervals, and never before there are enough test items."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.text import Text
 
@@ -17,11 +18,11 @@ from labelog.client.tui.typesetting import (
     table,
     wrap,
 )
-from labelog.server.protocol.replies import Chart, Estimate, Score, ScoreDetail, SourceScore
-from labelog.wording import counted
+from labelog.server.protocol.replies import Chart, Estimate, Score, ScoreDetail, Shares, SourceScore
+from labelog.wording import counted, share_words
 
 TOO_FEW = "too few test items yet"
-FIRST_GUESS = "first guess"
+_TITLES = {"estimate": "estimated accuracy", "found": "found against read"}
 
 
 def measure_name(key: str) -> str:
@@ -50,7 +51,7 @@ def interval(estimate: Estimate | None, style: str = "") -> Text:
 
 
 def chart_title(chart: Chart) -> str:
-    return "first guess matched" if chart.measure == FIRST_GUESS else measure_name(chart.measure)
+    return _TITLES.get(chart.measure) or measure_name(chart.measure)
 
 
 def draw_chart(chart: Chart, width: int, height: int, band: bool = False) -> list[Text]:
@@ -58,6 +59,9 @@ def draw_chart(chart: Chart, width: int, height: int, band: bool = False) -> lis
     if len(chart.points) < 2:
         return []
     x, y, low, high = zip(*((p.labels, p.value, p.low, p.high) for p in chart.points), strict=True)
+    if chart.measure == "found":
+        whole = 20 * (int(y[-1]) // 20 + 1)
+        return draw([Curve(x, [n / whole for n in y], style=ACCENT, whole=whole)], width, height)
     curve = Curve(x, y, style=ACCENT, low=low if band else (), high=high if band else ())
     return draw([curve], width, height)
 
@@ -74,7 +78,7 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
         lines += wrap(f"There are {TOO_FEW} for a score to mean anything.", width)
     lines += _sources(detail.sources, width)
     if curve := draw_chart(chart, min(width, 90), 10, band=True):
-        about = "over the latest answers" if chart.measure == FIRST_GUESS else "interval dotted"
+        about = "" if chart.measure in _TITLES else "interval dotted"
         title = dotted((chart_title(chart), STRONG), (about, MUTED))
         lines += [line(), fit(title, width), *curve]
     if chart.outlook:
@@ -101,6 +105,19 @@ def _sources(sources: tuple[SourceScore, ...], width: int) -> list[Text]:
         for mistake in each.confusions[:3]:
             said = f"said {mistake.mistaken_for} for {mistake.label}: {mistake.count}"
             lines += wrap((said, MUTED), width, "  ", "    ")
+    return lines
+
+
+def draw_shares(counted_shares: Sequence[Shares], width: int) -> list[Text]:
+    whole = counted_shares[0]
+    basis = f"The model's counts, corrected by {counted(whole.drawn, 'test answer')}."
+    lines = wrap((f"{basis} 95% intervals in parentheses; /test narrows them.", MUTED), width)
+    for each in counted_shares:
+        name = "All" if each.value is None else each.value or "(empty)"
+        ranked = sorted(each.shares, key=lambda one: -one.share.value)
+        rows = [(x.label, bar(x.share.value, 10), share_words(**vars(x.share))) for x in ranked]
+        heading = dotted((name, STRONG), (counted(each.items, "item"), MUTED))
+        lines += [line(), fit(heading, width), *table(rows, width)]
     return lines
 
 
