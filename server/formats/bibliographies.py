@@ -7,13 +7,14 @@ from rispy.parser import RisParser, WokParser  # type: ignore[import-untyped]
 
 from labelog.errors import LabelogError
 from labelog.server.formats import papers
-from labelog.server.formats.column_names import find
+from labelog.server.formats.column_names import find, key
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, answer_cells, as_text
-from labelog.server.formats.sheets import Cells, Rows, Sheet, string
-from labelog.server.protocol.records import Layout, ReadOptions
+from labelog.server.formats.sheets import Cells, Rows, Sheet, clean, string
+from labelog.server.protocol.records import Heading, Layout, ReadOptions, Row
 from labelog.store import limits
 
+_TEXTS = ("title", "abstract")
 _LISTS = ("authors", "keywords")
 _RIS_TAG = re.compile(r"[A-Z][A-Z\d]")
 _OUR_NOTE = re.compile(r"labelog (.+?):(?: (.*))?")
@@ -86,40 +87,53 @@ def _cells(values: dict[str, list[str]], format: str) -> Cells:
     for note in list(notes):
         if ours := _OUR_NOTE.fullmatch(note):
             cells[ours[1]] = ours[2] or ""
-        elif note in _DECISIONS and not cells.keys() & {"label_source"}:
+        elif note in _DECISIONS and "label_source" not in cells:
             cells["label"] = _DECISIONS[note][0]
         if ours or note in (*_DECISIONS, "ASReview_not_seen"):
             notes.remove(note)
     others = {tag: "\n".join(lines) for tag, lines in (values | {"N1": notes}).items() if lines}
-    return {"title": "", "abstract": ""} | cells | others
+    return dict.fromkeys(_TEXTS, "") | cells | others
 
 
 def write(export: Export) -> None:
     heading = export.heading
     if heading.kind != "text":
         raise LabelogError("RIS holds only papers; export as CSV or JSON Lines.")
-    found = papers.paper_columns(heading.columns) or [""] * 4
-    columns = dict(zip(("title", "abstract", "doi", "year"), found, strict=True))
-    columns |= {x: find(heading.columns, [x]) or "" for x in (*_LISTS, "journal")}
-    columns["reference_id"] = "reference_id"
     if heading.votes:
         export.note("RIS has no place for each person's vote, so only settled answers are there.")
     with export.text() as file:
         for row in export.rows:
-            cells = {name: as_text(row.fields.get(column)) for name, column in columns.items()}
-            if not any(cells[name] and cells[name] in row.text for name in ("title", "abstract")):
-                cells["abstract" if cells["title"] else "title"] = row.text
-            tagged = [("TY", string(row.fields.get("TY")) or "JOUR")]
-            for name, cell in cells.items():
-                parts = cell.split("; ") if name in _LISTS else [cell]
-                tagged += [(papers.TAGS[name][0][:2], part) for part in parts]
-            for tag in filter(_RIS_TAG.fullmatch, row.fields if row.fields.get("TY") else ()):
-                tagged += [(tag, x) for x in string(row.fields[tag]).split("\n") if tag != "TY"]
-            answers = {"id": row.id} | answer_cells(row, heading, lists=False)
-            notes = [f"labelog {name}: {string(cell)}" for name, cell in answers.items()]
-            if len(row.answers) == 1 and answers["label_source"] != "model":
-                decision = string(answers[next(iter(row.answers))]).lower()
-                notes += [note for note, words in _DECISIONS.items() if decision in words]
-            tagged += [("N1", note) for note in (*row.notes, *["Flagged"] * row.flagged, *notes)]
-            lines = (f"{tag}  - {' '.join(x.splitlines())}\r\n" for tag, x in tagged if x)
-            file.writelines([*lines, "ER  - \r\n\r\n"])
+            tagged = [*_reference(row, export), *(("N1", note) for note in _notes(row, heading))]
+            file.writelines(f"{tag}  - {' '.join(x.splitlines())}\r\n" for tag, x in tagged if x)
+            file.write("ER  - \r\n\r\n")
+
+
+def _reference(row: Row, export: Export) -> Iterator[tuple[str, str]]:
+    fields = {name: as_text(cell) for name, cell in row.fields.items()}
+    found = papers.paper_columns(tuple(fields)) or [""] * 4
+    columns = {
+        name: find(fields, [key(name)]) or "" for name in papers.TAGS if papers.TAGS[name][0]
+    }
+    columns |= zip(("title", "abstract", "doi", "year"), found, strict=True)
+    cells = {name: fields.pop(column, "") for name, column in columns.items()}
+    if not any(cells[name] and clean(cells[name]).strip() in row.text for name in _TEXTS):
+        cells["abstract" if cells["title"] else "title"] = row.text
+    kind = fields.pop("TY", "")
+    yield "TY", kind or "JOUR"
+    for name, cell in cells.items():
+        parts = cell.split("; ") if name in _LISTS else [cell]
+        yield from ((papers.TAGS[name][0][:2], part) for part in parts)
+    for name, cell in fields.items():
+        if kind and _RIS_TAG.fullmatch(name):  # The other formats mean other things by their tags.
+            yield from ((name, line) for line in cell.split("\n"))
+        elif cell:
+            export.note("Columns that RIS has no tag for were left out; CSV holds them all.")
+
+
+def _notes(row: Row, heading: Heading) -> Iterator[str]:
+    yield from (*row.notes, *["Flagged"] * row.flagged)
+    answers = {"id": row.id} | answer_cells(row, heading, lists=False)
+    yield from (f"labelog {name}: {string(cell)}" for name, cell in answers.items())
+    if len(heading.questions) == 1 and answers["label_source"] != "model":
+        decision = string(answers[heading.questions[0]]).lower()
+        yield from (note for note, words in _DECISIONS.items() if decision in words)

@@ -15,7 +15,7 @@ from labelog.store import limits
 Grid = Iterator[tuple[int, list[str]]]
 
 _TITLE_ROWS = 20
-_WOS = {"pt", "ti"}  # The tags that every table from Web of Science has.
+_WOS = {"pt", "ti", "ab"}  # Web of Science heads its tables with tags.
 _BLANK = re.compile(r"\s*+(```[a-z]*)?")  # A fence is left when a table is pasted from Markdown.
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?[.,]?\d[-\d.,/:T ]*([eE][-+]?\d+|Z|[AP]M.*)?\s*")
@@ -132,7 +132,7 @@ def _column_names(header: list[str], body: list[list[str]], layout: Layout) -> l
     if len(header) > limits.COLUMNS:
         raise LabelogError(f"{layout.name} has over {limits.COLUMNS:,} columns; drop some.")
     if _WOS.issubset(map(key, header)):
-        header = [papers.column_of(tag.strip().upper(), "wos") for tag in header]
+        header = [papers.column_of(tag, "wos") for tag in header]
     columns, seen = [], Counter[str]()
     for index, cell in enumerate(header):
         name = clean(cell).strip()

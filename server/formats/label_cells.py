@@ -30,6 +30,7 @@ class LabelCells:
         self.spellings: dict[str, dict[str, str]] = {}
         self.places: dict[str, Labels] = {}
         """For each question whose cells are one-hot lists, the names of their places."""
+        self.doubts_minus_one = options.unlabeled is None and not roles.sources
         self.of_papers = bool(papers.paper_columns(tuple(columns.all)))
         for question, names in roles.questions.items():
             if not roles.sources and len(names) == 1:
@@ -47,21 +48,20 @@ class LabelCells:
         labels = [part.strip() for part in parts if isinstance(part, str) and part.strip()]
         if len(labels) >= 10 and len({x for x in labels if len(x.split()) > 3}) > 0.8 * len(labels):
             raise self._free_text(question, "nearly every row has another sentence")
-        if self.separator != "|" or any(type(x) is list or "|" in string(x) for x in cells):
-            return
+        if self.separator == "|" and not any(type(x) is list or "|" in string(x) for x in cells):
+            self._find_separator(set(labels))
+
+    def _find_separator(self, labels: set[str]) -> None:
+        """A mark joins labels if its parts also stand alone. For doccano's #, one is enough."""
         for mark in "#;,":
-            joined = [{x.strip() for x in label.split(mark)} for label in labels if mark in label]
-            joined, known = [parts for parts in joined if "" not in parts], set(labels)
-            if any(parts & known if mark == "#" else parts <= known for parts in joined):
+            split = ({part.strip() for part in x.split(mark)} for x in labels if mark in x)
+            joined = [parts for parts in split if "" not in parts]
+            if any(parts & labels if mark == "#" else parts <= labels for parts in joined):
                 self.separator = mark
-                self.layout.guess(
-                    f"Labels were split at {mark}; --label-separator '' keeps them whole."
-                )
+                self.layout.guess(f"Labels were split at {mark}; --label-separator '' stops that.")
                 return
             if joined and mark == "#":
-                self.layout.note(
-                    f"If {mark} joins several labels, pass --label-separator '{mark}'."
-                )
+                self.layout.note("If # joins several labels, pass --label-separator '#'.")
 
     def _name_places(self, question: str, width: int) -> None:
         names = self.options.label_names
@@ -79,7 +79,7 @@ class LabelCells:
         """What the question's columns say, as one cell."""
         names, blank = self.roles.questions[question], self.options.unlabeled
         found = [cells.get(name) for name in names]
-        if blank is None and find(names, INCLUDED) and _is(found[0], "-1"):
+        if self.doubts_minus_one and find(names, INCLUDED) and _is(found[0], "-1"):
             self.layout.guess("-1 was read as not screened; --unlabeled '' keeps it as a label.")
             return None
         found = [None if blank and _is(cell, blank) else cell for cell in found]
@@ -109,11 +109,7 @@ class LabelCells:
             for labels in [labels for labels in alike.values() if len(labels) > 1][:3]:
                 self.layout.note(f"The labels {listed(labels)} look alike; you can merge them.")
             numbers = {label.removesuffix(".0") for label in spellings}
-            if (
-                numbers == {"-1", "0", "1"}
-                and self.options.unlabeled is None
-                and not self.roles.sources
-            ):
+            if numbers == {"-1", "0", "1"} and self.doubts_minus_one:
                 doubt = f"If -1 in {question!r} means not answered, pass --unlabeled -1"
                 if self.of_papers:
                     raise LabelogError(f"{doubt}; if it is a label, pass --unlabeled ''.")

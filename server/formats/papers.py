@@ -27,8 +27,8 @@ _TITLE_BYTES = 12
 
 
 def column_of(tag: str, format: str) -> str:
-    place = FORMATS.index(format)
-    return next((name for name, tags in TAGS.items() if tag in tags[place].split()), tag)
+    place, bare = FORMATS.index(format), tag.strip().upper()
+    return next((name for name, tags in TAGS.items() if bare in tags[place].split()), tag)
 
 
 @lru_cache(maxsize=64)
