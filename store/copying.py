@@ -11,7 +11,7 @@ from labelog.drafts import drafting, remove_drafts
 from labelog.errors import LabelogError
 from labelog.store import codec, events, projection
 from labelog.store.locking import write_lock
-from labelog.store.reader import Reader, explain
+from labelog.store.reader import Reader, explain, sqlite_uri
 from labelog.store.writer import Writer, create_file
 
 
@@ -23,7 +23,7 @@ def new_file(path: Path, mode: int = 0o666) -> Iterator[Path]:
     for taken in (path, path.with_name(path.name + "-wal")):
         if os.path.lexists(taken):
             raise LabelogError(f"{taken} exists, and is never overwritten: choose a new name.")
-    with write_lock(path):
+    with write_lock(path.resolve()):
         remove_drafts(path)
         try:
             with drafting(path, overwrite=False, mode=mode) as draft:
@@ -62,8 +62,8 @@ def fork(
     then = reader.state(last)
     with new_file(path, reader.permissions) as draft:
         create_file(draft)
-        with closing(sqlite3.connect(draft.resolve().as_uri(), uri=True)) as copy, copy:
-            copy.execute("ATTACH ? AS parent", [f"{reader.path.as_uri()}?mode=ro"])
+        with closing(sqlite3.connect(sqlite_uri(draft.resolve(), "rw"), uri=True)) as copy, copy:
+            copy.execute("ATTACH ? AS parent", [sqlite_uri(reader.path, "ro")])
             for table in filter(reader.has_table, ("events", "note_rows", *projection.TABLES)):
                 query = f"INSERT INTO {table} SELECT * FROM parent.{table} WHERE seq <= ?"
                 copy.execute(f"{query} ORDER BY seq", [last])

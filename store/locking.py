@@ -17,6 +17,11 @@ class ProjectBusyError(LabelogError):
 def write_lock(project: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
+    if project.drive.startswith("\\\\") and not project.drive.startswith("\\\\?\\"):
+        raise LabelogError(
+            f"{project.name} is on a network drive, where SQLite can lose writes: keep the project "
+            "on a local disk, and share it with `labelog serve`."
+        )
     path = project.with_name(project.name + "-lock")
     lock = FileLock(path, thread_local=False)
     try:

@@ -1,8 +1,9 @@
 """A project file, open for reading. Any number of these may be open beside the one writer."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
@@ -169,6 +170,11 @@ def is_project(path: Path) -> bool:
     return True
 
 
+def sqlite_uri(path: PurePath, mode: str) -> str:
+    """SQLite takes no host in a URI, so that of a UNC path goes after an empty one."""
+    return f"{re.sub('^file://(?=[^/])', 'file:////', path.as_uri())}?mode={mode}"
+
+
 def check_sqlite() -> None:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise LabelogError(
@@ -186,7 +192,7 @@ def connect(path: Path, mode: str) -> Database:
         mode = "rw"  # A crash came while the journal mode changed, and SQLite must roll that back.
     try:
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode={mode}", uri=True, timeout=10, check_same_thread=False
+            sqlite_uri(path, mode), uri=True, timeout=10, check_same_thread=False
         )
     except sqlite3.Error as error:
         raise LabelogError(f"{path.name} can't be opened: check its permissions.") from error

@@ -207,9 +207,12 @@ def main() -> None:
     outbox = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     warnings.simplefilter("ignore")
-    if hasattr(os, "nice"):
+    if sys.platform != "win32":
         os.nice(5)
+    # On Windows, scipy's libraries hang as they load while a thread reads standard input
+    # (numpy issue 24290). So the pipe moves to a descriptor that they don't look at.
     inbox = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     with suppress(EOFError):
         path, options = pickle.load(inbox)
         Worker(path, options, inbox, outbox).run()

@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from labelog.errors import LabelogError
+from labelog.processes import DETACHED
 from labelog.server.dealing.dealer import Dealer
 from labelog.server.dealing.deals import Queue
 from labelog.server.protocol.replies import Activity, Chart
@@ -102,9 +103,9 @@ class Supervisor:
 
     def _run(self) -> int:
         command = [sys.executable, "-P", "-m", "labelog.server.trainer.process"]
-        # In a session of its own, Ctrl-C reaches the server alone, which then ends this in order.
+        # Detached, so that Ctrl-C reaches the server alone, which then ends this in order.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED
         ) as process:
             assert process.stdout
             self._process = process
