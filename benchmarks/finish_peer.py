@@ -65,11 +65,9 @@ def ppi(given):
     """The interval for each project and label."""
     from ppi_py import ppi_mean_ci
 
-    chances, marks = given["chances"], given["marks"]
     intervals = []
-    for sample in given["samples"]:
-        rest = np.delete(chances, sample, axis=0)
-        columns = zip(marks[sample].T, chances[sample].T, rest.T, strict=True)
+    for chances, marks, drawn in zip(given["chances"], given["marks"], given["drawn"], strict=True):
+        columns = zip(marks[drawn].T, chances[drawn].T, chances[~drawn].T, strict=True)
         intervals.append([np.ravel(ppi_mean_ci(*each, alpha=0.05)).tolist() for each in columns])
     return intervals
 

@@ -16,6 +16,7 @@ from labelog.server.learning.encoders.text import ENGLISH
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.reserve import TEST_SHARE, is_reserved, test_card_due
+from labelog.server.learning.suggestions.suggested_rows import Suggestions, with_suggestions
 from labelog.server.learning.text.phrases import phrases_to_encode, readable_name
 
 GOAL = 0.95
@@ -43,6 +44,10 @@ class Pool:
     def column(self, name):
         numbers = {label: number for number, label in enumerate(self.classes)}
         return np.array([numbers.get(row[name], -1) for row in self.rows])
+
+    def suggestions(self):
+        confidence = [float(row.get("confidence") or "nan") for row in self.rows]
+        return self.column("suggestion"), np.array(confidence)
 
 
 def load_pool(options, name):
@@ -72,8 +77,8 @@ def _bargain(options, pool, proxy, seed):
     kept = options.cache / f"BARGAIN {pool.name} {Path(proxy).name} {GOAL} {seed}.json"
     if not kept.exists():
         if proxy == "suggestion":
-            confidence = [float(row.get("confidence") or 1) for row in pool.rows]
-            given = {"suggested": pool.column("suggestion"), "confidence": confidence}
+            suggested, confidence = pool.suggestions()
+            given = {"suggested": suggested, "confidence": np.nan_to_num(confidence, nan=1)}
         else:
             names = [readable_name(name) for name in pool.classes]
             vectors = encode(pool.texts, proxy, pool.cache)
@@ -83,11 +88,14 @@ def _bargain(options, pool, proxy, seed):
     return json.loads(kept.read_text())
 
 
-def teaching(pool, encoder, seed, selector="default"):
+def teaching(pool, encoder, seed, selector="default", part=None):
     """After each fit: the rows just answered, which were test cards, and all probabilities."""
     phrases = phrases_to_encode(pool.classes)
     hints = Hints(vectors=dict(zip(phrases, encode(phrases, encoder, pool.cache), strict=True)))
     items = Examples(pool.texts, encode(pool.texts, encoder, pool.cache))
+    if "suggestion" in pool.rows[0]:
+        items = with_suggestions(items, [Suggestions.of("llm", *pool.suggestions())])
+    items, y = (items, pool.y) if part is None else (items[part], pool.y[part])
     share = TEST_SHARE if selector == "default" else 0
     reserved = is_reserved(np.arange(len(items)), share, seed)
     mask = np.full(len(items), UNLABELED)
@@ -103,6 +111,6 @@ def teaching(pool, encoder, seed, selector="default"):
         rows = np.append(learner.select(batch - len(tested)), tested)
         if not len(rows):
             return
-        learner.tag_elements(rows, pool.y[rows])
+        learner.tag_elements(rows, y[rows])
         cards += len(rows)
-        yield rows, reserved[rows], learner.fit().predict_proba(items)
+        yield rows, reserved[rows], learner.fit().predict_proba(dataset.rows(np.arange(len(mask))))

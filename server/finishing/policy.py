@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -58,25 +59,19 @@ def review(
     sample = check.sample(outcomes)
     rates = (earlier + Evidence.of(check.levels_at(sample.rows), sample.wrong)).error_rates()
     items = histogram(check.levels) - histogram(check.levels_at(np.fromiter(outcomes, np.int64)))
-    going_on = (
-        Forecast(np.array([check.weights]))
-        .draws(
-            items[:, None],
-            (items * rates)[:, None],
-            lambda corrected: goal.allowance(counts, corrected),
-            check.attempt,
-            sample.log_wealth(sum(map(bool, outcomes.values())) + 1)[:, -1],
-            sample.clock,
-        )
-        .item()
-    )
+    if _excess(items @ rates, goal.allowance(counts)) > 2 * MOST_EXCESS:
+        return None
+    wealth = sample.log_wealth(sum(map(bool, outcomes.values())) + 1)[:, -1]
+    pool = items[:, None], (items * rates)[:, None], partial(goal.allowance, counts)
+    forecast = Forecast(np.array([check.weights]))
+    going_on = forecast.draws(*pool, check.attempt, wealth, sample.clock).item()
     afresh = _cheapest(goal, counts, items, rates, check.attempt + 1).answers_left
     return None if going_on > GIVE_UP_RATIO * afresh + FEWEST_TAUGHT else math.ceil(going_on)
 
 
 def _cheapest(goal: Goal, counts: Counts, items: Floats, rates: Floats, attempt: int) -> Plan:
     most = max(counts.open, FEWEST_TAUGHT)
-    taught = np.append(0, np.geomspace(FEWEST_TAUGHT, most, 24))
+    taught = np.append(0, np.geomspace(FEWEST_TAUGHT, most, 24)).clip(max=counts.open)
     left = _after_teaching(items, taught)
     learned = (1 + taught / (counts.answered + HEAD_START)) ** -LEARNING_EXPONENT
     errors = left * rates[:, None] * (learned if goal.measure == "accuracy" else 1)
@@ -84,23 +79,24 @@ def _cheapest(goal: Goal, counts: Counts, items: Floats, rates: Floats, attempt:
     designs = _designs()
     draws = designs.draws(left, errors, lambda more: goal.allowance(counts, found + more), attempt)
     totals = counts.answered + taught + draws.min(axis=0)
-    allowed = np.maximum(goal.allowance(counts, found), 0)
-    totals[errors.sum(axis=0) > MOST_EXCESS * (allowed + 1)] = np.inf
+    totals[_excess(errors.sum(axis=0), goal.allowance(counts, found)) > MOST_EXCESS] = np.inf
     best = np.argmax(totals <= (1 + TOLERANCE) * totals.min())
-    teach, check = round(taught[best]), math.ceil(draws[:, best].min())
+    teach, check = round(taught[best]), round(draws[:, best].min())
     weights = tuple(designs.weights[draws[:, 0].argmin()].tolist())
-    return Plan(
-        teach, check, weights, counts.open - teach - check < (1 - NEARLY_ALL) * counts.items
-    )
+    asked = counts.items - counts.open + teach + check
+    return Plan(teach, check, weights, asked > NEARLY_ALL * counts.items)
+
+
+def _excess(errors: Any, allowance: Any) -> Any:
+    return errors / (np.maximum(allowance, 0) + 1)
 
 
 def _after_teaching(items: Floats, taught: Floats) -> Floats:
     """The items left at each level, with a column for each number of teaching cards."""
     at_or_above = items[::-1].cumsum()[::-1]
     left = np.clip(at_or_above[:, None] - AIMED * taught, 0, items[:, None])
-    return np.asarray(
-        left * np.maximum(items.sum() - taught, 0) / np.maximum(left.sum(axis=0), 1e-9)
-    )
+    kept = np.maximum(items.sum() - taught, 0) / np.maximum(left.sum(axis=0), 1e-9)
+    return np.asarray(left * kept)
 
 
 @cache

@@ -1,0 +1,61 @@
+"""Coverage and width of the intervals for shares, beside ppi-python's on the same answers.
+
+    python benchmarks/finish_shares.py --data FOLDER --seeds 100
+
+Each project is a random part of a set, taught by the default loop with one test card in ten.
+"""
+
+import argparse
+from collections import defaultdict
+
+import numpy as np
+from finish_sets import add_options, load_pool, run_peer, teaching
+from simulations import print_head, print_row
+
+from labelog.server.finishing.shares import Drawn, estimate_shares
+
+SETS = ["customer_reviews", "climate_stance_llm", "snips", "banking77_llm"]
+ITEMS = 2000
+ANSWERS = [300, 1000]
+
+
+def project(pool, encoder, seed):
+    """At each of `ANSWERS`: the true labels, the probabilities, the test cards, our intervals."""
+    part = np.random.default_rng(seed).permutation(len(pool.y))[:ITEMS]
+    marks = np.eye(len(pool.classes))[pool.y[part]]
+    answered, drawn, stops = np.zeros(ITEMS, bool), np.zeros(ITEMS, bool), list(ANSWERS)
+    for rows, test, chances in teaching(pool, encoder, seed, part=part):
+        answered[rows], drawn[rows] = True, test
+        if answered.sum() >= stops[0]:
+            sample = Drawn(marks[drawn], chances[drawn])
+            shares = estimate_shares(marks[answered], chances[~answered], (~answered).sum(), sample)
+            yield stops.pop(0), (marks, chances, drawn.copy(), np.transpose(shares[1:]))
+        if not stops:
+            return
+
+
+def judged(intervals, truth):
+    low, high = np.moveaxis(intervals, -1, 0)
+    covered = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
+    return f"{covered.mean():.1%}", f"{np.mean(high - low):.4f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add_options(parser)
+    options = parser.parse_args()
+    print_head("Set", "Answers", "Covers", "Width", "ppi-python covers", "Width")
+    for name in SETS:
+        pool, runs = load_pool(options, name), defaultdict(list)
+        for seed in range(options.seeds):
+            for answers, run in project(pool, options.encoder, seed):
+                runs[answers].append(run)
+        for answers, each in runs.items():
+            marks, chances, drawn, ours = map(np.array, zip(*each, strict=True))
+            theirs = run_peer(options, "ppi-python", marks=marks, chances=chances, drawn=drawn)
+            truth = marks.mean(axis=1)
+            print_row(name, answers, *judged(ours, truth), *judged(np.array(theirs), truth))
+
+
+if __name__ == "__main__":
+    main()
