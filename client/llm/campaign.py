@@ -16,7 +16,7 @@ ROUND = 200
 SELECTIVE_ROUND = 60
 """Smaller, so that each choice of items learns from the suggestions before it."""
 HOPELESS = 20
-"""So many calls with not one suggestion end the run."""
+"""So many calls in a row with no suggestion end the run."""
 
 
 class Campaign:
@@ -32,6 +32,7 @@ class Campaign:
         self.failures: Counter[str] = Counter()
         """How many items got no suggestion, by cause."""
         self._failed: list[str] = []
+        self._failed_in_a_row = 0
         self._round = self._plan()
 
     @property
@@ -81,12 +82,13 @@ class Campaign:
     def _count(self, item: Planned, call: Future[None]) -> None:
         try:
             call.result()
-            self.added += 1
+            self.added, self._failed_in_a_row = self.added + 1, 0
         except NoSuggestionError as error:
             self._failed.append(item.item_id)
             self.failures[str(error)] += 1
-        if not self.added and len(self._failed) >= HOPELESS:
-            raise LabelogError(f"Stopped, as {HOPELESS} calls gave no suggestion.")
+            self._failed_in_a_row += 1
+        if self._failed_in_a_row >= HOPELESS:
+            raise LabelogError(f"Stopped, as {HOPELESS} calls in a row gave no suggestion.")
 
     def _plan(self) -> tuple[Planned, ...]:
         size = max(SELECTIVE_ROUND, self.done // 10) if self._request.selective else ROUND

@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Sequence
 
-from openai.types.chat import ChatCompletionTokenLogprob
-from openai.types.chat.chat_completion import Choice
+from openai.types.chat import ChatCompletion, ChatCompletionTokenLogprob
 
 from labelog.client.llm.prompts import reply_key
 from labelog.server.protocol.suggestion_requests import PromptMaterial
 
+_EMPTY = "the reply was empty: run this again, or try another model"
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 _VALUE = re.compile(r'"labels?"\s*:\s*["[](.*)["\]]\s*}', re.DOTALL)
 
@@ -19,14 +19,19 @@ class NoSuggestionError(Exception):
     """One item gets none, and the rest go on. The message ends the sentence "For 3 items, "."""
 
 
-def read_choice(choice: Choice, material: PromptMaterial) -> tuple[tuple[str, ...], float | None]:
+def read_completion(
+    completion: ChatCompletion, material: PromptMaterial
+) -> tuple[tuple[str, ...], float | None]:
     """The labels, and their probability if the server gave log-probabilities."""
+    if not completion.choices:
+        raise NoSuggestionError(_EMPTY)
+    choice = completion.choices[0]
     if choice.message.refusal or choice.finish_reason == "content_filter":
         raise NoSuggestionError("the model refused to answer: label these by hand")
     if choice.finish_reason == "length":
         raise NoSuggestionError("the reply was cut off: raise --max-tokens")
     if not (content := (choice.message.content or "").strip()):
-        raise NoSuggestionError("the reply was empty: run this again, or try another model")
+        raise NoSuggestionError(_EMPTY)
     tokens = choice.logprobs and choice.logprobs.content
     return _labels(content, material), _confidence(tokens) if tokens else None
 

@@ -11,7 +11,7 @@ import httpx2
 import openai
 from openai.types.chat import ChatCompletion
 
-from labelog.client.llm.completions import NoSuggestionError, read_choice
+from labelog.client.llm.completions import NoSuggestionError, read_completion
 from labelog.client.llm.prompts import messages, response_format
 from labelog.errors import LabelogError
 from labelog.server.protocol.suggestion_requests import PromptMaterial
@@ -22,8 +22,8 @@ RETRIES = 3
 RATE_LIMIT_RETRIES = 8
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 600
+REPLY_SECONDS = 300
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_OPTIONAL = ("logprobs", "temperature", "response_format", "max_completion_tokens")
 
 
 class LanguageModel:
@@ -35,11 +35,16 @@ class LanguageModel:
         # A redirect would take the texts to a host that the user has not seen.
         http = httpx2.Client(follow_redirects=False, trust_env=address.host not in _LOOPBACK)
         self._client = openai.OpenAI(
-            base_url=address, api_key=key or "none", max_retries=0, timeout=300, http_client=http
+            base_url=address,
+            api_key=key or "none",
+            max_retries=0,
+            timeout=httpx2.Timeout(REPLY_SECONDS, connect=10),
+            http_client=http,
         )
         self._max_tokens = max_tokens
         self._unsupported: set[str] = set()
-        self._reached = False
+        self._accepted: set[str] = set()
+        """The parameters of the calls that went through; none before the first."""
         self._stopping, self._counting = threading.Event(), threading.Lock()
         self.paused_until = 0.0
         """When a server that is busy may be asked again, by any thread; on the monotonic clock."""
@@ -51,9 +56,7 @@ class LanguageModel:
             completion = self._complete(material)
             with self._counting:
                 self.tokens += (completion.usage and completion.usage.total_tokens) or 0
-            if not completion.choices:
-                raise NoSuggestionError("the reply was empty: run this again, or try another model")
-            return read_choice(completion.choices[0], material)
+            return read_completion(completion, material)
         except openai.APIError as error:
             raise self._explained(error) from None
         except (AttributeError, TypeError, ValueError):  # The package does not validate replies.
@@ -70,29 +73,34 @@ class LanguageModel:
         self._client.close()
 
     def _complete(self, material: PromptMaterial) -> ChatCompletion:
-        values = True, 0, response_format(material), self._max_tokens
+        options = {
+            "response_format": response_format(material),
+            "logprobs": True,
+            "temperature": 0,
+            "max_completion_tokens": self._max_tokens,
+        }
         attempts = count()
         while True:
             while (wait := self.paused_until - time.monotonic()) > 0:
                 if self._stopping.wait(wait):
                     raise NoSuggestionError("the run was stopped first")
             request: dict[str, Any] = {"model": self.name, "messages": messages(material)}
-            request |= {x: v for x, v in zip(_OPTIONAL, values, strict=True) if self._takes(x)}
+            request |= {x: value for x, value in options.items() if x not in self._unsupported}
             try:
                 completion: ChatCompletion = self._client.chat.completions.create(**request)
             except openai.APIError as error:
-                if refused := _refused_parameters(error) & request.keys():
+                if isinstance(error.__cause__, httpx2.ReadTimeout):
+                    raise NoSuggestionError("no reply came in time: lower --parallel") from None
+                # An error may quote an item, which must not cost the others an option that works.
+                if refused := _refused(error, (options.keys() & request) - self._accepted):
                     self._unsupported |= refused
                 elif (wait := self._wait_after(error, next(attempts))) <= LONGEST_WAIT:
                     self.paused_until = max(self.paused_until, time.monotonic() + wait)
                 else:
                     raise
             else:
-                self._reached = True
+                self._accepted |= request.keys()
                 return completion
-
-    def _takes(self, parameter: str) -> bool:
-        return parameter not in self._unsupported
 
     def _wait_after(self, error: openai.APIError, attempt: int) -> float:
         """Infinite if another try is of no use. The package's own would pause only one thread."""
@@ -100,7 +108,7 @@ class LanguageModel:
         if isinstance(error, openai.RateLimitError) and error.code != "insufficient_quota":
             retries = RATE_LIMIT_RETRIES
         elif isinstance(error, openai.APIConnectionError):
-            retries = RETRIES if self._reached else 1
+            retries = RETRIES if self._accepted else 1
         else:
             retries = RETRIES if isinstance(error, openai.InternalServerError) else 0
         if attempt >= retries:
@@ -118,7 +126,7 @@ class LanguageModel:
         if status == 401:  # Its message may quote part of the key.
             problem = "refused the key" if self._key else "needs a key"
             return LabelogError(f"{self.host} {problem}: put a valid one in {KEY_VARIABLE}.")
-        if status == 403:
+        if status == 403 and not self._accepted:  # Later, it is some servers' content filter.
             return LabelogError(f"{self.host} denied access: check what {KEY_VARIABLE} may use.")
         if status == 429:
             return LabelogError(
@@ -151,11 +159,11 @@ def _message(error: openai.APIError) -> str:
     return str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
 
 
-def _refused_parameters(error: openai.APIError) -> set[str]:
+def _refused(error: openai.APIError, options: set[str]) -> set[str]:
     """Reasoning models take no temperature, and not every server has the other options."""
     if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 403, 422):
         return set()
-    return {name for name in _OPTIONAL if name == error.param or name in _message(error)}
+    return {name for name in options if name == error.param or name in _message(error)}
 
 
 def retry_after(header: str, otherwise: float) -> float:

@@ -6,6 +6,7 @@ from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import make_dataset, plan_features
 from labelog.server.fitting.stored_examples import StoredExamples
+from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Indices
 from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.reserve import shuffle_keys
@@ -37,9 +38,7 @@ class PromptPlanner:
         encoder, pool = plan_features(state, draws)
         examples = StoredExamples(self._reader, state, encoder)
         dataset = make_dataset(state, draws, question, examples, pool)
-        covered = [each.covered for each in suggestions_in(dataset.X) if each.source == source]
-        waiting = self._askable(question, request.skip)
-        waiting = waiting[~covered[0][waiting]] if covered else waiting
+        waiting = self._waiting(question, dataset, source, request.skip)
         rows = waiting[: min(max(request.count, 0), LONGEST_PLAN)]
         if request.selective and 0 < len(rows) < len(waiting):
             choice = dataset, source, waiting, draws.reserved
@@ -47,14 +46,18 @@ class PromptPlanner:
         similar = similar_answered(dataset, rows, draws.groups, draws.reserved, EXAMPLES)
         return Plan(len(waiting), tuple(map(Planned, self._ids(rows), map(self._ids, similar))))
 
-    def _askable(self, question: Question, skip: tuple[str, ...]) -> Indices:
-        """Shuffled apart from the test cards' order, and in the same way for every source."""
-        asked = question.leader == np.arange(self._state.size)
-        asked[list(question.redacted | self._state.redacted)] = False
-        rows = np.setdiff1d(
-            np.flatnonzero(asked), [item.row for item in self._reader.items.where("id", skip)]
-        )
-        return rows[np.argsort(shuffle_keys(rows, self._state.project.seed, "prompts"))]
+    def _waiting(
+        self, question: Question, dataset: Dataset, source: str, skip: tuple[str, ...]
+    ) -> Indices:
+        """Shuffled anew as they dwindle, so that those which a model refuses never lead the way."""
+        waiting = question.leader == np.arange(self._state.size)
+        waiting[list(question.redacted | self._state.redacted)] = False
+        waiting[[item.row for item in self._reader.items.where("id", skip)]] = False
+        for each in suggestions_in(dataset.X):
+            if each.source == source:
+                waiting &= ~each.covered
+        rows = np.flatnonzero(waiting)
+        return rows[np.argsort(shuffle_keys(rows, dataset.seed, f"prompts/{len(rows)}"))]
 
     def _ids(self, rows: Indices) -> tuple[str, ...]:
         return tuple(item.id for item in self._reader.items.take(rows.tolist()))

@@ -1,5 +1,7 @@
 """Which items a source should label when calls are few, and which answers to show it."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -45,7 +47,7 @@ def most_instructive(
 
 
 def similar_answered(
-    dataset: Dataset, rows: Indices, groups: Indices, reserved: Flags, count: int
+    dataset: Dataset, rows: Indices, groups: Any, reserved: Flags, count: int
 ) -> list[Indices]:
     """Per row: the closest training rows from other `groups`, the closest last."""
     bank = dataset.get_train_indices()

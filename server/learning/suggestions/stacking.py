@@ -69,7 +69,8 @@ class Stack:
             logits = _logits(features, by_label, mean + deviation * standardized)
             value, errors = self._log_loss(logits.reshape(targets.shape), targets)
             gradient = np.concatenate([features @ errors.ravel(), by_label.T @ errors.ravel()])
-            return value + standardized @ standardized / 2, deviation * gradient + standardized
+            penalty = float(standardized @ standardized) / 2
+            return value + penalty, deviation * gradient + standardized
 
         options = {"ftol": 1e-12, "gtol": 1e-5}
         best = optimize.minimize(loss, 0 * mean, jac=True, method="L-BFGS-B", options=options)

@@ -42,7 +42,7 @@ class Suggestions:
 
     @property
     def covered(self) -> Flags:
-        return self.choices != NO_SUGGESTION
+        return self.choices > NO_SUGGESTION
 
     def marks(self, classes: int) -> Flags:
         """A flag per row and class."""

@@ -107,7 +107,17 @@ def test_it_waits_as_long_as_it_is_told_to(llm, ask):
 def test_an_option_that_the_model_refuses_is_left_out(llm, ask):
     ask(llm.error(400, "Unsupported value.", param="temperature"), llm.completion("login"))
     assert ["temperature" in each for each in llm.requests] == [True, False]
-    assert llm.requests[1]["logprobs"]
+    with pytest.raises(NoSuggestionError, match="400"):
+        ask(llm.error(400, "Too long: 'drop the response_format'"))
+    assert llm.requests[-1]["logprobs"] and llm.requests[-1]["response_format"]
+
+
+def test_a_reply_that_never_comes_costs_one_item(llm, monkeypatch):
+    monkeypatch.setattr(language_model, "REPLY_SECONDS", 0.05)
+    llm.reply, llm.handle_error = lambda request: time.sleep(0.2), lambda *arguments: None
+    model = language_model.LanguageModel(llm.url, "small", "", 50)
+    with closing(model), pytest.raises(NoSuggestionError, match="in time"):
+        model.suggest(MATERIAL)
 
 
 def test_a_server_that_is_not_running(llm, ask):
