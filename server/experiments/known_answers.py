@@ -80,8 +80,9 @@ def _read(reader: Reader, progress: Progress | None, if_unlabeled: str) -> Known
 
 
 def _with_own_ids(source: Source) -> Source:
-    """Two files may each number their items from 1."""
-    records = (each._replace(id=each.id and f"test/{each.id}") for each in source.records)
+    """So that no test row is taken for one of the training file's, by its id or by its text."""
+    numbered = enumerate(source.records)
+    records = (x._replace(id=f"test/{x.id}" if x.id else f"test#{n}") for n, x in numbered)
     return Source(source.layout, records)
 
 

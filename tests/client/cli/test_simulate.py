@@ -83,6 +83,8 @@ def test_a_test_file_may_repeat_ids_and_texts_and_spell_labels_otherwise(write_c
     output = run(train, "--test", test, "--budget", 40, "--model", "bayes").stdout
     assert "on 9 test items" in output
     assert "1.000" in output
+    same = write_csv([row[1:] for row in rows], "same.csv", ("text", "label"))
+    assert "on 40 test items" in run(same, "--test", same, "--budget", 9).stdout
 
 
 def test_several_labels_an_item(tmp_path):
