@@ -1,4 +1,4 @@
-"""Whether a project's texts are English."""
+"""Whether a project's texts are English, or at least in Latin script."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ _OTHER_WORD = re.compile(
     "att|det|og|ikke|jeg|nie|jest|na|se|bir|bu|yang|dan|tidak|saya|ini|ja|ei|ang|ng|sa|"
     r".*[^\x00-\x7f].*"
 )
+_OTHER_SCRIPT = re.compile(r"[^\W\x00-\u036f\u1e00-\u1eff]")
 
 
 def is_english(texts: Sequence[str]) -> bool:
@@ -21,6 +22,12 @@ def is_english(texts: Sequence[str]) -> bool:
     leanings = [_leaning(text[:500].lower()) for text in texts]
     foreign = sum(leaning < 0 for leaning in leanings)
     return foreign <= max(0.2 * sum(leaning != 0 for leaning in leanings), 0.05 * len(texts))
+
+
+def is_latin(texts: Sequence[str]) -> bool:
+    """False when most texts have a letter of another script."""
+    others = sum(bool(_OTHER_SCRIPT.search(text[:500])) for text in texts)
+    return others <= len(texts) / 2
 
 
 def _leaning(text: str) -> int:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content, Encoder, Progress, Spec
-from labelog.server.learning.encoders.language import is_english
+from labelog.server.learning.encoders.language import is_english, is_latin
 from labelog.server.learning.encoders.recipe import (
     POOLINGS,
     has_other_layers,
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from labelog.server.learning.encoders.hub import ModelFiles
 
 # The defaults. Of several encoders the first is the smallest, and serves until the rest are ready.
-ENGLISH = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "Xenova/all-MiniLM-L6-v2+intfloat/e5-small-v2"
+OTHER_SCRIPTS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = f"{OTHER_SCRIPTS}+intfloat/e5-small-v2"  # e5's vocabulary is in Latin script
 
 VERSION = 2
 """A spec without one ignores prefixes, and pools an ONNX graph by its first token or its mean."""
@@ -46,7 +47,8 @@ _GRAPHS = (
 def choose(name: str | None, sample: Sequence[Content]) -> Spec:
     """Reads `[torch:]SOURCE[,prefix=TEXT][,pooling=MODE]`, or several joined by `+`."""
     if name is None:
-        name = ENGLISH if is_english([item.text for item in sample]) else MULTILINGUAL
+        texts = [item.text for item in sample]
+        name = ENGLISH if is_english(texts) else MULTILINGUAL if is_latin(texts) else OTHER_SCRIPTS
     parts = [name] if _folder(name) else _NEXT_VIEW.split(name)
     views = tuple(map(_view, parts))  # as the log gives it back, so that the two compare equal
     if len(views) == 1:

@@ -17,7 +17,7 @@ from labelog.server.learning.encoders import (
     unpinned,
     view_widths,
 )
-from labelog.server.learning.encoders.text import ENGLISH, MULTILINGUAL
+from labelog.server.learning.encoders.text import ENGLISH, MULTILINGUAL, OTHER_SCRIPTS
 
 
 def unit(*vector):
@@ -34,8 +34,9 @@ def encode(name, *texts, threads=1):
     [
         (["Where is my card?", "the café was closed", "lol", "refund"], ENGLISH),
         (["Pon una alarma para las siete", "Borrar alarmas por favor"], MULTILINGUAL),
+        (["Thẻ của tôi ở đâu? 🙂"], MULTILINGUAL),
         (["Ich habe die Karte nicht"], MULTILINGUAL),
-        (["我的卡在哪里", "Где моя карта"], MULTILINGUAL),
+        (["我的卡在哪里", "Где моя карта"], OTHER_SCRIPTS),
         (["Where is my card?", "What is the fee?", "Où est ma carte ?"], MULTILINGUAL),
         ([], ENGLISH),
     ],
