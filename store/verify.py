@@ -3,7 +3,9 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlite_utils import Database
@@ -57,13 +59,21 @@ def verify(
     if head is not None and len(head) < 16:
         raise LabelogError("That head hash is too short to prove anything: give 16 digits or more.")
     # One read transaction, so that a running server's appends can't look like tampering.
-    with reader.db.atomic():
+    with reader.db.atomic(), ThreadPoolExecutor(1) as beside:
         last = _check_chain(reader, head)
-        if (fault := reader.scalar("PRAGMA integrity_check(1)")) != "ok":
-            raise VerificationError(f"SQLite finds the file damaged ({fault}): use a backup.")
-        _check_views(reader)
-        state = _Contents(reader).check(last, progress, inspect)
+        integrity = beside.submit(_integrity, reader.path)
+        try:
+            _check_views(reader)
+            state = _Contents(reader).check(last, progress, inspect)
+        finally:
+            if (fault := integrity.result()) != "ok":
+                raise VerificationError(f"SQLite finds the file damaged ({fault}): use a backup.")
     return Verified(state.seq, state.size, len(state.redacted), state.hash.hex(), state.recovered)
+
+
+def _integrity(path: Path) -> str:
+    with Reader(path) as reader:
+        return str(reader.scalar("PRAGMA integrity_check(1)"))
 
 
 def _check_chain(reader: Reader, noted: str | None) -> int:
@@ -141,17 +151,17 @@ class _Contents:
 
     def _check_items(self, seq: int, event: events.ItemsAdded, first: int) -> None:
         digests: list[bytes] = []
-        pages = self._reader.items.pages(first, first + event.count)
-        for item in (item for page in pages for item in page):
-            if item.row != first + len(digests):
+        query = "SELECT * FROM item_rows WHERE row >= ? AND row < ? ORDER BY row"
+        rows = self._reader.db.execute(query, [first, first + event.count])
+        while page := rows.fetchmany(items.PAGE):
+            found, stored = items.digests([row[:8] for row in page]), [row[8] for row in page]
+            if page[-1][0] != first + len(digests) + len(page) - 1:
+                digests += [x[8] for at, x in enumerate(page, first + len(digests)) if x[0] == at]
                 break
-            erased = item.row in self._redacted and not any(item[2:8])
-            sealed = self._seals.get((item.row, 0), item.digest)
-            if not erased and items.digests([item[:8]]) != [sealed]:
-                raise VerificationError(
-                    f"Item {item.id!r} (row {item.row}, added by event {seq}) was changed."
-                )
-            digests.append(item.digest)
+            if found != stored or self._seals:
+                for item, digest in zip(map(items.Item._make, page), found, strict=True):
+                    self._check_item(seq, item, digest)
+            digests += stored
         if len(digests) < event.count:
             raise VerificationError(
                 f"Row {first + len(digests)}, added by event {seq}, is missing."
@@ -160,6 +170,13 @@ class _Contents:
             raise VerificationError(
                 f"An item among rows {first} to {first + event.count - 1}, added by event {seq}, "
                 "was changed together with its digest."
+            )
+
+    def _check_item(self, seq: int, item: items.Item, digest: bytes) -> None:
+        erased = item.row in self._redacted and not any(item[2:8])
+        if not erased and digest != self._seals.get((item.row, 0), item.digest):
+            raise VerificationError(
+                f"Item {item.id!r} (row {item.row}, added by event {seq}) was changed."
             )
 
     def _check_vectors(self, seq: int, event: events.FeaturesBuilt) -> None:
