@@ -15,7 +15,7 @@ from public_sets import add_options, load_set
 from threadpoolctl import threadpool_limits
 
 from labelog import Dataset
-from labelog.server.learning.metrics.label_errors import doubted
+from labelog.server.learning.metrics.label_errors import assess, doubted
 
 ANSWERS, CHANGED, REVIEWED = 2000, 200, 200
 
@@ -28,7 +28,8 @@ def trial(data, seed, python, folder):
     y[planted] = (y[planted] + random.integers(1, count, CHANGED)) % count
     dataset = Dataset.from_mask(items, y, classes=data.classes)
     started = time.perf_counter()
-    ranked = doubted(dataset).rows
+    found = assess(dataset)
+    ranked = found.rows[doubted(found)]
     results = {"labelog": (ranked, time.perf_counter() - started)}
     np.savez(folder / "answers.npz", X=items.vectors.astype(np.float32), y=y)
     results |= peers.run(

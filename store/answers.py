@@ -21,6 +21,7 @@ class Source(IntEnum):
     BULK = 2
     ADJUDICATION = 3
     COMBINED = 4
+    PAGE = 5
 
 
 class Answer(NamedTuple):

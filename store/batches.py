@@ -12,7 +12,7 @@ from labelog.store.labels import Choice
 
 def answers_added(
     question: int,
-    source: Literal["import", "bulk", "combined", "adjudication"],
+    source: Literal["import", "bulk", "combined", "adjudication", "page"],
     answers: Mapping[int, Choice | None],
     test_rows: Any = (),
     annotator: str | None = None,

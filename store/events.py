@@ -119,6 +119,15 @@ class Label:
     description: str = ""
     merged_into: int | None = None
     retired: bool = False
+    examples: tuple[int, ...] = ()
+    counter_examples: tuple[int, ...] = ()
+    """Pinned rows."""
+    group: Packed = b""
+    """The rows of the group that it was named for. They are not answers."""
+    split_from: int | None = None
+    parts: tuple[int, ...] = ()
+    split_after: int = 0
+    """Its answers up to this event are to be asked again, as one of its `parts`."""
 
 
 @dataclass(frozen=True)
@@ -126,9 +135,14 @@ class LabelsChanged(Event):
     """Carries each label that it touches, whole, as it is from now on."""
 
     question: int
-    change: Literal["add", "find", "rename", "merge", "describe", "retire"]
+    change: Literal["add", "find", "rename", "merge", "describe", "retire", "split", "pin"]
     """`find` adds labels that came with an import or an answer, and is no action to undo."""
     labels: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class InstructionsChanged(Event):
+    text: str
 
 
 @dataclass(frozen=True)
@@ -179,12 +193,18 @@ class AnswersAdded(Event):
     """Answers that came from no card. Row `rows[i]` gets `choices[picks[i]]`; None is a skip."""
 
     question: int
-    source: Literal["import", "bulk", "combined", "adjudication"]
+    source: Literal["import", "bulk", "combined", "adjudication", "page"]
     rows: Packed
     picks: Packed
     choices: tuple[tuple[int, ...] | None, ...]
     test_rows: Packed = b""
     annotator: str | None = None
+    final_rows: Packed = b""
+    """For a page, as are the fields below: the rows on which it is an admin's last word."""
+    unticked: Packed = b""
+    iteration: int = 0
+    """The model that proposed the page, if one did."""
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)

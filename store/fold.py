@@ -111,8 +111,14 @@ def _labels_changed(state: State, event: events.LabelsChanged, actor: str) -> No
     state.last_lesson = state.seq
     if event.change != "find":
         _undoable(state, actor)
-    if event.change not in ("rename", "describe"):
+    if event.change not in ("rename", "describe", "pin"):
         _settle_labels(state, question, [label.id for label in event.labels])
+
+
+@_step
+def _instructed(state: State, event: events.InstructionsChanged, actor: str) -> None:
+    state.instructions.wordings[state.seq] = event.text
+    _undoable(state, actor)
 
 
 @_step
@@ -168,6 +174,7 @@ def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None
     indices = np.arange(len(answers.table), len(answers.table) + len(rows), dtype=np.int32)
     added = answers.grow(len(rows))
     added["seq"], added["row"], added["source"] = state.seq, rows, Source[event.source.upper()]
+    added["source"][np.isin(rows, unpack(event.final_rows))] = Source.ADJUDICATION
     added["person"] = _person(state, (event.annotator or "") if imported else actor)
     added["choice"] = np.array([answers.number(each) for each in event.choices])[
         unpack(event.picks)
@@ -224,6 +231,7 @@ def _undone(state: State, event: events.ActionUndone, actor: str) -> None:
         _withdraw(state, unpack(state.reverts.pop(event.target)).tolist(), False)
         state.last_revert = state.seq
     _withdraw(state, [event.target], True)
+    state.instructions.undo(event.target, state.seq)
     for question in state.questions:
         question.words.pop(event.target, None)
         if shelved := question.shelved.pop(event.target, None):

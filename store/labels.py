@@ -7,6 +7,8 @@ from labelog.store.events import Label
 
 Choice = tuple[int, ...]
 """The label ids of one answer."""
+KEYED = 30
+"""Up to this many labels, each has a key for good."""
 
 
 @dataclass
@@ -34,11 +36,15 @@ class LabelSet:
         return touched
 
     def as_of(self, label: int, seq: float) -> Label:
-        """One that was not added yet, or whose addition was undone, counts as retired."""
+        """One that was not added yet, or whose addition was undone, counts as retired.
+
+        A part of a split goes back into the label that it came from, with its answers.
+        """
         for made, version in reversed(self.history[label]):
             if made <= seq and not (made in self.undone and self.undone[made] <= seq):
                 return version
-        return replace(self.history[label][0][1], retired=True)
+        first = self.history[label][0][1]
+        return replace(first, retired=first.split_from is None, merged_into=first.split_from)
 
     @cached_property
     def all(self) -> list[Label]:
@@ -71,9 +77,11 @@ class LabelSet:
 
     def heir(self, label: int) -> int | None:
         """The live label that now stands for this one; None if it was retired."""
-        while (target := self.all[label].merged_into) is not None:
+        for _ in self.all:  # Undoing a split can close a circle with someone else's merge.
+            if (target := self.all[label].merged_into) is None:
+                return None if self.all[label].retired else label
             label = target
-        return None if self.all[label].retired else label
+        return None
 
     def resolve(self, choice: Choice) -> Choice | None:
         """An answer in today's labels; None if every label that it had was retired."""
@@ -81,6 +89,28 @@ class LabelSet:
             heirs = {heir for label in choice if (heir := self.heir(label)) is not None}
             self._resolved[choice] = tuple(sorted(heirs)) if heirs or not choice else None
         return self._resolved[choice]
+
+    @cached_property
+    def keys(self) -> dict[int, int]:
+        """Per live label, from 1: a key that was free when it came, and that it keeps.
+
+        Fingers remember, so a key is used again only when the digits, or all keys, have run out.
+        """
+        if len(self.live) > KEYED:
+            return {}
+        held, used = dict[int, int](), set[int]()
+        for label, ((made, _), *_) in enumerate(self.history):
+            held = {x: key for x, key in held.items() if self._is_live_at(x, made)}
+            if free := set(range(1, KEYED + 1)).difference(held.values()):
+                held[label] = min(free, key=lambda key: (key > 9, key in used, key))
+                used.add(held[label])
+        spare = (key for key in range(1, KEYED + 1) if key not in map(held.get, self.class_index))
+        return {label: held.get(label) or next(spare) for label in self.class_index}
+
+    def _is_live_at(self, label: int, seq: int) -> bool:
+        """Or now, since an undo can bring a label back."""
+        then = self.as_of(label, seq)
+        return label in self.class_index or (then.merged_into is None and not then.retired)
 
     def names(self, choice: Choice) -> tuple[str, ...]:
         return tuple(self.all[label].name for label in self.resolve(choice) or ())
@@ -90,5 +120,5 @@ class LabelSet:
         return {}
 
     def _forget(self) -> None:
-        for cached in ("all", "live", "class_index", "by_name", "by_folded_name", "_resolved"):
-            vars(self).pop(cached, None)
+        for cached in vars(self).keys() - {"history", "undone"}:
+            del vars(self)[cached]

@@ -122,6 +122,12 @@ class Question:
         settling: NDArray[Any] = table[self.own[table["row"]] == np.arange(len(table))]
         return settling
 
+    def settling_with(self, label: int) -> NDArray[Any]:
+        """Those of them that have a live label."""
+        has = [label in (self.labels.resolve(choice) or ()) for choice in self.answers.choices]
+        settling = self.settling()
+        return np.asarray(settling[np.array(has, bool)[settling["choice"]]])
+
     def settling_column(self, name: str) -> NDArray[Any]:
         """One field of those answers, by row, without the cost of copying them whole."""
         column: NDArray[Any] = self.answers.table[name][self.own[self.own >= 0]]

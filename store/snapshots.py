@@ -11,6 +11,7 @@ import numpy as np
 from labelog.store import events
 from labelog.store.answers import COLUMNS, Answers
 from labelog.store.finish import Finish
+from labelog.store.instructions import Instructions
 from labelog.store.labels import LabelSet
 from labelog.store.question import Question
 from labelog.store.state import Features, State
@@ -23,18 +24,10 @@ else:
 
 # Raise this when State or the fold changes: older snapshots are then passed over.
 _VERSION = 2
+_PARTS = (State, Features, Question, LabelSet, Answers, Suggested, Finish, Instructions)
 _CLASSES = {
     kind.__name__: kind
-    for kind in (
-        State,
-        Features,
-        Question,
-        LabelSet,
-        Answers,
-        Suggested,
-        Finish,
-        *vars(events).values(),
-    )
+    for kind in (*_PARTS, *vars(events).values())
     if isinstance(kind, type) and is_dataclass(kind)
 }
 _ARRAYS = {"answers": COLUMNS, "int32": "<i4", "float32": "<f4", "bool": "?"}

@@ -11,6 +11,7 @@ from labelog.errors import LabelogError
 from labelog.store import events
 from labelog.store.codec import GENESIS
 from labelog.store.finish import Finish
+from labelog.store.instructions import Instructions
 from labelog.store.naming import find_label
 from labelog.store.question import Question
 from labelog.store.tally import Tally
@@ -55,6 +56,7 @@ class State:
     """Per row: its notes and its redaction, as event numbers."""
 
     questions: list[Question] = field(default_factory=list)
+    instructions: Instructions = field(default_factory=Instructions)
     people: dict[str, int] = field(default_factory=dict)
     """The number by which answers name each person; "" gave the unsigned imported ones."""
     roles: dict[str, events.Role] = field(default_factory=dict)

@@ -15,10 +15,10 @@ from labelog.client.cli.progress import progress_bar
 @click.option("--by", metavar="NAME", help="This person's answers.")
 @click.option("--since", metavar="TIME", help="From this time, such as 2027-01-31T14:00.")
 @click.option("--until", metavar="TIME", help="Up to this time.")
-@click.option("--event", "seq", type=click.IntRange(1), help="One event's, such as a bulk action.")
+@click.option("--event", metavar="N[-M]", help="One event's, such as a bulk action, or a range's.")
 @click.option("--undo", is_flag=True, help="Instead, take back your last action, such as a revert.")
 @common.yes_option
-def revert(target: str, undo: bool, yes: bool, **which: Any) -> None:
+def revert(target: str, event: str | None, undo: bool, yes: bool, **which: Any) -> None:
     """Withdraw answers, after a preview. They stay in the log.
 
     \b
@@ -29,6 +29,7 @@ def revert(target: str, undo: bool, yes: bool, **which: Any) -> None:
     from labelog.server.protocol import requests
 
     if not undo:
+        which |= requests.Revert.events(event) if event else {}
         common.after_preview(target, requests.Revert(**which), yes)
         return
     with sender(target) as send:

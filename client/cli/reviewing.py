@@ -45,6 +45,8 @@ def report(project: Path, out: Path | None) -> None:
 def search(target: str, labels: tuple[str, ...], yes: bool, as_json: bool, **query: Any) -> None:
     """Find items by words or by meaning, and label them in bulk.
 
+    Among the words, label:NAME, by:PERSON and COLUMN:VALUE narrow the search.
+
     \b
     Example:
       labelog search support.labelog refund
@@ -87,5 +89,5 @@ def _list(target: str, request: Any, as_json: bool) -> Any:
             show_json(match)
     else:
         common.show_matches(found.items)
-    say(f"Listed {len(found.items):,} of {found.total:,}.")
+    say(f"Listed {len(found.items):,} of {found.total:,}.", *found.notes)
     return found

@@ -1,9 +1,11 @@
 """The history of the whole project, of one person, or of one item."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from labelog.server.protocol.replies import Entry
 from labelog.server.views.entries import describe
+from labelog.server.views.guide import wording_at
 from labelog.store import events
 from labelog.store.codec import unpack
 from labelog.store.question import Question
@@ -21,7 +23,8 @@ def history(reader: Reader, state: State, item_id: str | None, by: str | None) -
     for logged, at in found:
         signed = logged.event.annotator if isinstance(logged.event, events.AnswersAdded) else None
         if by is None or by in (logged.actor, signed):
-            yield describe(reader, state, logged, at)
+            entry = describe(reader, state, logged, at)
+            yield entry if row is None else replace(entry, wording=wording_at(state, entry))
 
 
 def _about(reader: Reader, state: State, row: int) -> dict[int, int | None]:

@@ -70,6 +70,10 @@ def quotations(reader: Reader, state: State, rows: list[int]) -> Quotations:
         for label in change.labels
         if passage.quoted_in(label.description)
     )
+    wordings = state.instructions.wordings.items()
+    found.lasting.extend(
+        f"the instructions of event {x}" for x, y in wordings if passage.quoted_in(y)
+    )
     query = "SELECT id FROM item_rows WHERE instr(text, ?) AND text != ? AND row < ? LIMIT ?"
     others = reader.db.execute(query, [text, text, state.size, _LISTED + 1]).fetchall()
     found.lasting.extend(f"the text of item {each!r}" for (each,) in others[:_LISTED])

@@ -10,6 +10,7 @@ import numpy as np
 from labelog.server.audit.guarantees import guarantee_in_full
 from labelog.server.audit.markup import bar, curve, table, tag
 from labelog.server.audit.replay import Past
+from labelog.server.audit.report_sections import careless_work, guidelines
 from labelog.server.audit.source_views import source_views
 from labelog.server.audit.votes import agreement_of, votes_of
 from labelog.server.protocol.replies import Chart, Point
@@ -91,6 +92,7 @@ def _question(
     )
     if question.suggestions:
         yield from _sources(reader, state, question)
+    yield from guidelines(reader, state, question)
     corrections = _corrections(question)
     yield tag("h3", "People")
     yield table(
@@ -111,6 +113,7 @@ def _question(
         "Accepted is the share of answers that took the model's first recommendation. Agrees is "
         "the share of other people's votes on the same items that match theirs.",
     )
+    yield from careless_work(reader, state, question)
     yield from _agreement(state, question)
     yield tag("h3", "Corrections")
     yield tag("p", f"{counted(len(corrections), 'answer')} replaced by a different one.")

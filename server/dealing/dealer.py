@@ -81,6 +81,14 @@ class Dealer:
                 return question
         return None
 
+    def is_held_out(self, question: Question, row: int) -> bool:
+        """It is a test item, or the test draw may reach it."""
+        tested = any(answer.test for _, answer in question.answers.on(row))
+        return tested or bool(self.draws.current(self._state).reserved[row])
+
+    def wants_several(self, actor: str, row: int) -> bool:
+        return self._overlapped(actor, Deal(row, "")).people > 1
+
     def _rows_asked(self, actor: str, deal: Deal) -> frozenset[int]:
         questions = (each for each in self._state.questions if self._is_open(each, actor, deal))
         return frozenset(question.asked_row(deal.row) for question in questions)

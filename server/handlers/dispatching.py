@@ -4,11 +4,14 @@ from typing import Any
 
 from labelog.errors import LabelogError
 from labelog.server.handlers import (
+    exploring,
     finding,
     goal_setting,
+    guidelines,
     label_changes,
     labeling,
     monitoring,
+    pages,
     repairing,
     suggesting,
     team,
@@ -22,12 +25,15 @@ from labelog.server.views.entries import describe
 from labelog.store import events
 
 __all__ = [
+    "exploring",
     "finding",
     "goal_setting",
+    "guidelines",
     "handle",
     "label_changes",
     "labeling",
     "monitoring",
+    "pages",
     "repairing",
     "suggesting",
     "team",

@@ -5,6 +5,7 @@ import numpy as np
 from labelog.errors import LabelogError
 from labelog.server.audit import search
 from labelog.server.handlers.label_changes import told
+from labelog.server.handlers.pages import has_no_answer
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import requests
@@ -29,7 +30,9 @@ def find(call: Call, request: requests.Search) -> Matches:
         to = call.row(request.query) if request.by == "item" else request.query
     if request.by == "words":
         with Reader(call.writer.path) as reader:
-            found = [(row, "") for row in search.with_words(reader, state, request.query)]
+            only_of = None if call.role == "admin" else call.actor
+            rows = search.with_words(reader, state, question, request.query, only_of)
+        found = [(row, "") for row in rows]
     else:
         near = call.service.trainer.ask(Nearest(to, limit))
         found = [(row, f"similarity {cosine:.2f}") for row, cosine in near]
@@ -47,7 +50,7 @@ def bulk(call: Call, request: requests.Bulk) -> Outcome:
     choice, added = naming.choose(question, request.labels)
     known = {item.id: item.row for item in call.writer.items.where("id", request.item_ids)}
     asked = {question.asked_row(known.get(each) or call.row(each)) for each in request.item_ids}
-    rows = [row for row in sorted(asked) if _has_no_answer(question, row)]
+    rows = [row for row in sorted(asked) if has_no_answer(question, row)]
     label = ", ".join(request.labels) or "none of these"
     kept = f"; {len(asked) - len(rows):,} keep the answers they have" * (len(rows) < len(asked))
     sample = search.matches(call.writer, question, ((row, "") for row in rows[:SAMPLE]))
@@ -88,12 +91,6 @@ def review(call: Call, request: requests.Review) -> Matches:
                 [(x, _votes(call, question, x)) for x in rows[:limit].tolist()],
             )
         return Matches(total, search.matches(call.writer, question, found))
-
-
-def _has_no_answer(question: Question, row: int) -> bool:
-    if row in question.redacted or question.own[row] >= 0:
-        return False
-    return all(choice is None for _, choice in question.standing(row).votes.values())
 
 
 def _votes(call: Call, question: Question, row: int) -> str:

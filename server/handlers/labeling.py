@@ -33,7 +33,7 @@ def next_card(call: Call, request: requests.Next) -> Turn:
 
 @quick
 def answer(call: Call, request: requests.Answer) -> Turn:
-    shown = _redeem(call, request.ticket, request.seconds)
+    shown = redeem(call, request.ticket, request.seconds)
     question = call.state.questions[shown.question]
     choice, added = naming.choose(question, request.labels)
     final, votes, _ = question.standing(shown.row)
@@ -49,7 +49,7 @@ def answer(call: Call, request: requests.Answer) -> Turn:
 
 @quick
 def skip(call: Call, request: requests.Skip) -> Turn:
-    shown = _redeem(call, request.ticket, request.seconds)
+    shown = redeem(call, request.ticket, request.seconds)
     votes = call.state.questions[shown.question].standing(shown.row).votes
     # Passing on a second look leaves the answer as it is.
     if isinstance(shown, events.ItemAdjudicated) or call.state.people.get(call.actor) in votes:
@@ -146,9 +146,10 @@ def turn(call: Call) -> Turn:
 def _card(
     call: Call, question: Question, deal: Deal, kind: type[events.CardEvent] = events.ItemLabeled
 ) -> Card:
-    return make_card(
+    card = make_card(
         call.writer, call.state, call.service.tickets, call.actor, question, deal, kind
     )
+    return call.service.marks.added_to(card, question)
 
 
 def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
@@ -187,7 +188,7 @@ def _chosen_card(call: Call, question: Question, deal: Deal) -> Card:
     )
 
 
-def _redeem(call: Call, ticket: str, seconds: float | None) -> events.CardEvent:
+def redeem(call: Call, ticket: str, seconds: float | None) -> events.CardEvent:
     shown, questions = call.service.tickets.redeem(call.actor, ticket), call.state.questions
     if (
         shown.row >= call.state.size

@@ -1,5 +1,7 @@
 """The project as a whole: its counts, scores, settings and predictions."""
 
+from dataclasses import replace
+
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import replies, requests
@@ -12,9 +14,10 @@ from labelog.server.views.goals import sought_label
 @quick
 def overview(call: Call, request: requests.GetOverview) -> replies.Overview:
     name, trainer = call.writer.path.name, call.service.trainer
-    return views.overview(
+    view = views.overview(
         name, call.state, call.actor, call.role, trainer.activity, trainer.forecast
     )
+    return replace(view, file_mode=call.service.file_mode)
 
 
 @quick
@@ -39,6 +42,11 @@ def options(call: Call, request: requests.GetOptions) -> replies.Options:
 @slow
 def predict(call: Call, request: requests.Predict) -> tuple[dict[str, replies.Prediction], ...]:
     return call.service.trainer.ask(request, blind=call.role != "admin")
+
+
+@slow
+def train(call: Call, request: requests.Train) -> bytes:
+    return call.service.trainer.ask(request)
 
 
 @slow

@@ -41,7 +41,7 @@ def diff(call: Call, request: requests.Diff) -> replies.Difference:
 def revert(call: Call, request: requests.Revert) -> Outcome:
     state, writer = call.state, call.writer
     given = {name: value for name, value in vars(request).items() if name != "preview" and value}
-    if not given:
+    if not given or (request.through and not request.seq):
         raise LabelogError("Say which answers to revert: by a person, a time range or an event.")
     if request.by and request.by not in state.people:
         raise LabelogError(f"Nobody called {request.by!r} has answered: check the name.")
@@ -58,7 +58,9 @@ def revert(call: Call, request: requests.Revert) -> Outcome:
         if request.by:
             chosen &= table["person"] == state.people.get(request.by, NONE)
         if request.seq:
-            chosen &= table["seq"] == min(max(request.seq, 0), state.seq + 1)
+            ends = (request.seq, request.through or request.seq)
+            start, stop = (min(max(end, 0), state.seq + 1) for end in ends)
+            chosen &= (table["seq"] >= start) & (table["seq"] <= stop)
         count += int(chosen.sum())
         skips += int((table["choice"][chosen] == NONE).sum())
         seqs.update(np.unique(table["seq"][chosen]).tolist())

@@ -19,7 +19,9 @@ from labelog.server.dealing.deals import Tickets
 from labelog.server.dealing.leases import LEASE_SECONDS, Holder
 from labelog.server.handlers.owner import owner_name, project_secret
 from labelog.server.protocol.replies import Role
+from labelog.server.trainer.guesses import Guesses
 from labelog.server.trainer.supervisor import Supervisor, TrainerOptions
+from labelog.server.views.word_marks import WordMarks
 from labelog.store import events
 from labelog.store.state import State
 from labelog.store.writer import Writer
@@ -39,6 +41,7 @@ class Service:
         """Without `trainer` options nothing is trained: that suits a single command."""
         self.writer = Writer(path)
         self.state = self.writer.live
+        self.file_mode = path.stat().st_mode & 0o666
         self.owner = owner_name()
         self._secret = secret = project_secret(self.state.uid)
         self.token = hmac.digest(secret, b"token", "sha256").hex()[:40]
@@ -48,6 +51,8 @@ class Service:
         self.watchers: list[Callable[[], None]] = []
         """Called, from any thread, when an overview may have changed."""
         self.trainer = Supervisor(self.writer, self.dealer, trainer, self._changed)
+        self.guesses = Guesses(self.state, self.trainer)
+        self.marks = WordMarks(self.writer)
         self.writer.listeners.append(self._appended)
         self._names = {
             digest: name for name, digest in self.writer.db.execute("SELECT * FROM tokens")

@@ -72,7 +72,8 @@ def export(call: Call, request: requests.Export) -> bytes:
 
     path = Path(call.service.spool.name, secrets.token_hex(8))
     with Reader(call.writer.path) as reader:
-        export_project(reader, path, ExportPlan(request.format, request.iteration, request.all))
+        plan = ExportPlan(request.format, request.iteration, request.all, fill=request.fill)
+        export_project(reader, path, plan)
     try:
         return path.read_bytes()
     finally:

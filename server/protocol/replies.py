@@ -55,6 +55,8 @@ class Card:
     """The columns that `text` joins, by name, where there are several."""
     beside: dict[str, str] = field(default_factory=dict)
     """Other columns to show, which the model does not read."""
+    marks: tuple[str, ...] = ()
+    """Words of the text that speak for the first recommendation."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Entry:
     test: bool = False
     withdrawn: bool = False
     """It was later undone or reverted."""
+    wording: dict[str, str] = field(default_factory=dict)
+    """In an item's history: the instructions, under "", and its labels' definitions back then."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +135,7 @@ class LabelView:
     count: int
     description: str = ""
     digit: int | None = None
-    """Its key for good, where the question has nine labels or fewer."""
+    """The number of its key, for good, where the question has 30 labels or fewer."""
 
 
 @dataclass(frozen=True)
@@ -225,6 +229,8 @@ class Overview:
     goal: GoalView | None = None
     provisional: bool = False
     """The ranking rests on part of the pool, or on an encoder that stands in."""
+    file_mode: int = 0o666
+    """The project file's permissions, which no file that is made from it should exceed."""
 
 
 @dataclass(frozen=True)
@@ -288,12 +294,15 @@ class Match:
     labels: tuple[str, ...] | None = None
     """The answer that stands. An annotator sees only their own."""
     detail: str = ""
+    instead: tuple[str, ...] | None = None
+    """For a likely mistake, the answer that the others speak for."""
 
 
 @dataclass(frozen=True)
 class Matches:
     total: int
     items: tuple[Match, ...]
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 A `question` may be left out in a project that has only one.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
+from labelog.errors import LabelogError
 from labelog.server.protocol import replies
 from labelog.server.protocol.records import Layout, Record
 from labelog.server.protocol.replies import Entry, Matches, Outcome, Role, Turn
@@ -258,6 +260,15 @@ class Revert(Request[Outcome], path="/revert"):
     until: str | None = None
     seq: int | None = None
     preview: bool = True
+    through: int | None = None
+    """With `seq`: the last event of a range."""
+
+    @staticmethod
+    def events(typed: str) -> dict[str, int]:
+        """The conditions for `120`, or for `120-160`."""
+        if not (found := re.fullmatch(r"([1-9]\d{0,11})(?:-([1-9]\d{0,11}))?", typed)):
+            raise LabelogError(f"{typed!r} names no events: give one, as 120, or a range: 120-160.")
+        return {"seq": int(found[1])} | ({"through": int(found[2])} if found[2] else {})
 
 
 @dataclass(frozen=True)
@@ -293,6 +304,13 @@ class Export(Request[bytes], path="/export"):
     format: str = "jsonl"
     iteration: int | None = None
     all: bool = False
+    fill: float | None = None
+    """Gives the unlabeled rest the model's label, where it is at least this sure."""
+
+
+@dataclass(frozen=True)
+class Train(Request[bytes], path="/train"):
+    """A model file, trained on every answer."""
 
 
 @dataclass(frozen=True)

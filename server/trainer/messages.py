@@ -92,6 +92,16 @@ class Recommend(Request[Deal]):
     row: int
 
 
+Guessed = dict[tuple[int, ...], list[tuple[int, float]]]
+
+
+@dataclass(frozen=True)
+class Guess(Request[Guessed]):
+    """Per answer, open rows that the model gives it, with its confidence; surest first."""
+
+    question: int
+
+
 @dataclass(frozen=True)
 class CheckSettings(Request[tuple[events.Event, ...]]):
     """The events for a change of settings, if the parts that it names can be had."""

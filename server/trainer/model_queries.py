@@ -10,6 +10,7 @@ from labelog.server.audit import search
 from labelog.server.audit.source_views import source_views
 from labelog.server.dealing.deals import Deal
 from labelog.server.fitting.datasets import make_dataset, usable_rows
+from labelog.server.fitting.guessing import guesses_by_answer
 from labelog.server.fitting.learners import Trainer
 from labelog.server.fitting.part_choice import setting_events
 from labelog.server.fitting.project_encoder import load_project_encoder
@@ -38,9 +39,9 @@ class Queries:
 
     @staticmethod
     def needs_model(request: Request[Any]) -> bool:
+        own = messages.Recommend | messages.Guess
         return isinstance(
-            request,
-            messages.Recommend | requests.GetScores | requests.GetWords | requests.GetShares,
+            request, own | requests.GetScores | requests.GetWords | requests.GetShares
         )
 
     @singledispatchmethod
@@ -51,6 +52,11 @@ class Queries:
     def _recommend(self, request: messages.Recommend, blind: bool) -> Deal:
         self._learner(self._state.questions[-1])
         return self._trainer.deals([request.row])[0]
+
+    @answer.register
+    def _guess(self, request: messages.Guess, blind: bool) -> messages.Guessed:
+        question = self._state.questions[request.question]
+        return guesses_by_answer(question, self._learner(question), self._trainer.draws)
 
     @answer.register
     def _check(self, request: messages.CheckSettings, blind: bool) -> tuple[events.Event, ...]:

@@ -5,12 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from labelog.server.audit import diff, mistakes
+from labelog.server.audit import diff, exploration, mistakes
 from labelog.server.fitting.prompt_planning import PromptPlanner
 from labelog.server.fitting.takeaway import WholeProject
 from labelog.server.model_file import LoadedModel, load_model
 from labelog.server.model_file.predictions import predictions
 from labelog.server.protocol import replies, requests
+from labelog.server.protocol.explore_replies import Groups
+from labelog.server.protocol.explore_requests import Explore, GetLabelItems
 from labelog.server.protocol.requests import Request
 from labelog.server.protocol.suggestion_requests import Plan, PlanSuggestions
 from labelog.store.reader import Reader
@@ -24,9 +26,8 @@ class SlowQueries:
 
     @staticmethod
     def takes(request: Request[Any]) -> bool:
-        return isinstance(
-            request, PlanSuggestions | requests.Review | requests.Diff | requests.Predict
-        )
+        fitting = requests.Review | requests.Diff | requests.Predict | requests.Train
+        return isinstance(request, fitting | PlanSuggestions | Explore | GetLabelItems)
 
     def answer(self, request: Request[Any], blind: bool) -> Any:
         self._reader.catch_up(self._state)
@@ -44,6 +45,20 @@ class SlowQueries:
     def _review(self, request: requests.Review, blind: bool) -> replies.Matches:
         question = self._state.question(request.question)
         return mistakes.likely_mistakes(self._reader, self._state, question, request.limit)
+
+    @_answer.register
+    def _explore(self, request: Explore, blind: bool) -> Groups:
+        return exploration.explore(self._reader, self._state, request)
+
+    @_answer.register
+    def _label_items(self, request: GetLabelItems, blind: bool) -> replies.Matches:
+        return exploration.label_items(self._reader, self._state, request)
+
+    @_answer.register
+    def _train(self, request: requests.Train, blind: bool) -> bytes:
+        with TemporaryDirectory() as folder:
+            WholeProject(self._reader, self._state).save(Path(folder, "model"))
+            return Path(folder, "model").read_bytes()
 
     @_answer.register
     def _diff(self, request: requests.Diff, blind: bool) -> replies.Difference:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _SOURCES: dict[int, Literal["person", "import", "bulk"]] = {
     Source.PERSON: "person",
+    Source.PAGE: "person",
     Source.IMPORT: "import",
     Source.BULK: "bulk",
     Source.ADJUDICATION: "person",

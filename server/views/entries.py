@@ -74,6 +74,7 @@ def _origin(event: events.AnswersAdded | events.SuggestionsAdded) -> str:
     origins = {
         "import": "imported",
         "bulk": "in bulk",
+        "page": "seen on a page",
         "combined": "combined from votes",
         "adjudication": "corrected in an export",
     }
@@ -102,10 +103,15 @@ def _summary(reader: Reader, state: State, seq: int, event: events.Event) -> str
             return f"added the question {event.name}"
         case events.LabelsChanged():
             return _label_change(state, seq, event)
+        case events.InstructionsChanged():
+            return f"set the instructions: {shortened(event.text, SNIPPET) or 'none'}"
         case events.WordLabeled():
             label = state.questions[event.question].labels.as_of(event.label, seq).name
             word = REDACTED if seq in state.quotes else f"“{event.word}”"
             return f"{'accepted' if event.accepted else 'rejected'} {word} for {label}"
+        case events.AnswersAdded(source="page", choices=(choice,)):
+            labels = _answer(_names(state, event.question, choice, seq))
+            return f"answered {labels} for {counted(len(unpack(event.rows)), 'item')} on a page"
         case events.AnswersAdded():
             return f"added {counted(len(unpack(event.rows)), 'answer')} ({_origin(event)})"
         case events.SuggestionsAdded():
@@ -169,6 +175,12 @@ def _label_change(state: State, seq: int, event: events.LabelsChanged) -> str:
             return f"renamed {labels.as_of(first.id, seq - 1).name} to {first.name}"
         case "merge" if first.merged_into is not None:
             return f"merged {first.name} into {labels.as_of(first.merged_into, seq).name}"
+        case "split":
+            parts = ", ".join(labels.as_of(part, seq).name for part in first.parts)
+            return f"split {first.name} into {parts}"
+        case "pin":
+            against = counted(len(first.counter_examples), "counter-example")
+            return f"gave {first.name} {counted(len(first.examples), 'example')} and {against}"
         case "describe":
             return f"described {first.name}: {first.description}"
     return f"retired {first.name}"

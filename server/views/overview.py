@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from labelog.server.protocol import replies
-from labelog.server.views.cards import RECOMMENDATIONS
 from labelog.server.views.entries import encoder_name
 from labelog.server.views.goals import Forecast, finds, goal_view, screening, sought_label
 from labelog.store import events
@@ -133,7 +132,7 @@ def _spread(count: int) -> list[int]:
 
 def question_view(state: State, question: Question, blind: bool) -> replies.QuestionView:
     asked, live = question.asked, question.labels.live
-    digits = _digits(question) if len(live) <= RECOMMENDATIONS else {}
+    digits = question.labels.keys
     labels = tuple(
         replies.LabelView(label.name, count, label.description, digits.get(label.id))
         for label, count in zip(live, question.label_counts(blind=blind), strict=True)
@@ -150,10 +149,3 @@ def question_view(state: State, question: Question, blind: bool) -> replies.Ques
         _estimate(state.retrained, asked.question) if score else None,
         screening(state, question),
     )
-
-
-def _digits(question: Question) -> dict[int, int]:
-    """The first nine labels keep their digits; a later one takes a digit that has come free."""
-    ids = [label.id for label in question.labels.live]
-    free = (digit for digit in range(1, 10) if digit - 1 not in ids)
-    return {label: label + 1 if label < 9 else next(free) for label in ids}

@@ -1,63 +1,121 @@
-"""What the other answers say about each answer, to find the ones that are likely mistakes.
+"""The chance that each answer is a mistake, and stretches of answers that look random.
 
-It is the mean of two opinions that both leave the answer itself out: ridge regression, whose
-leave-one-out has a closed form, and a vote of the nearest neighbors. Both are smoother than the
-default model, which follows single answers too closely to doubt them.
+Each answer is scored by models that never saw it. The scores are calibrated on the answers
+themselves, as a mixture of careful answers and mistakes, so an item that is merely hard is no
+suspect: the other answers must speak clearly against it.
 """
 
+from copy import copy
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, special
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
 
+from labelog.server.learning import registry
 from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.examples import Examples, Floats, Indices
+from labelog.server.learning.examples import Flags, Floats, Indices
+from labelog.server.learning.grouping import centered, with_vectors
+from labelog.server.learning.loop import ActiveLearner
 
+FOLDS, MOST_CROSS_VALIDATED = 5, 1000
 PENALTY = 3.0
-NEIGHBORS, SHARPNESS = 30, 10.0
+NEIGHBORS, GAMMA = 30, 10.0
 MOST_VOTERS = 20_000
-WORD_DIMENSIONS = 256
+MISTAKE_RATES = (0.03, 0.06, 0.1, 0.15, 0.2, 0.3)
+WORTH_A_LOOK = 0.1
+SHORTEST_STRETCH = 10
+_SLOPES = np.geomspace(0.1, 4, 17)
+_CALIBRATION_ROWS = 3000
 _BLOCK = 1000
 
 
-class Doubt(NamedTuple):
+class Assessment(NamedTuple):
     rows: Indices
-    """The training rows that the others contradict, the least supported first."""
-    label: Indices
-    """For each, the class that the others favor or, if multi-label, disagree about most."""
+    """The training rows."""
+    chance: Floats
+    """That the row's answer is a mistake."""
+    favored: Flags
+    """Per row and class: the answer that the others speak for."""
+    randomness: Floats
+    """The log likelihood ratio of a careless answer to a careful one."""
 
 
-def doubted(dataset: Dataset) -> Doubt:
-    rows = dataset.get_train_indices()
-    if len(rows) < 3:
-        return Doubt(rows[:0], rows[:0])
+def assess(dataset: Dataset) -> Assessment:
+    rows, classes = dataset.get_train_indices(), len(dataset.classes)
     given = dataset.targets(rows)
-    marks = given if dataset.multi_label else given[:, None] == np.arange(len(dataset.classes))
-    features, marks = _features(dataset.rows(rows), dataset.seed), marks.astype(np.float32)
-    support = (_ridge(features, marks) + _neighbors(features, marks, dataset.seed)) / 2
-    if dataset.multi_label:
-        gaps = np.abs(support - marks)
-        label, doubt, contradicted = gaps.argmax(1), gaps.max(1), gaps.max(1) > 0.5
-    else:
-        label, doubt = support.argmax(1), -support[marks > 0]
-        contradicted = label != given
-    order = np.argsort(-doubt, kind="stable")
-    order = order[contradicted[order]]
-    return Doubt(rows[order], label[order])
+    marks = given.astype(bool) if dataset.multi_label else given[:, None] == np.arange(classes)
+    if len(rows) < FOLDS or classes < 2 - dataset.multi_label:
+        return Assessment(rows, np.zeros(len(rows)), marks, np.zeros(len(rows)))
+    score = _cross_validated if len(rows) <= MOST_CROSS_VALIDATED else _left_out
+    logits, some = score(dataset, rows, marks), slice(0, None, len(rows) // _CALIBRATION_ROWS + 1)
+    fits = {x: _likelihoods(x * logits[some], marks[some], dataset.multi_label) for x in _SLOPES}
+    slope, rate = max(
+        product(fits, MISTAKE_RATES),
+        key=lambda pair: np.log(np.dot([1 - pair[1], pair[1]], fits[pair[0]])).sum(),
+    )
+    careful, mistaken = _likelihoods(slope * logits, marks, dataset.multi_label)
+    either = (1 - rate) * careful + rate * mistaken
+    best = logits.argmax(axis=1)[:, None] == np.arange(classes)
+    favored, careless = (logits > 0, mistaken) if dataset.multi_label else (best, 1 / classes)
+    chance = rate * mistaken / either * (favored != marks).any(axis=1)
+    return Assessment(rows, chance, favored, np.log(careless / either))
 
 
-def _features(items: Examples, seed: int) -> Floats:
-    features = np.asarray(items.vectors, np.float32)
-    if not features.shape[1]:
-        # Letters, and not words, so that it suits scripts without spaces too.
-        letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), max_features=50_000)
-        counts = letters.fit_transform(f"{text[:2000]} ." for text in items.texts)
-        width = min(WORD_DIMENSIONS, *counts.shape)
-        features = TruncatedSVD(width, random_state=seed).fit_transform(counts)
-    return np.asarray(normalize(features - features.mean(axis=0)), np.float32)
+def doubted(assessment: Assessment) -> Indices:
+    """The places in it that are worth a second look, the likeliest mistake first."""
+    order = np.argsort(-assessment.chance, kind="stable")
+    return order[assessment.chance[order] >= WORTH_A_LOOK]
+
+
+def random_stretches(randomness: Floats) -> list[range]:
+    """Runs of one person's answers, in the order given, by Page's CUSUM test.
+
+    The threshold grows with the log of their number, which keeps false alarms as rare.
+    """
+    ratios, found = randomness.copy(), list[range]()
+    while len(ratios):
+        sums = np.concatenate([[0], np.cumsum(ratios)])
+        stop = int((sums - np.minimum.accumulate(sums)).argmax())
+        start = int(sums[: stop + 1].argmin())
+        if sums[stop] - sums[start] < np.log(len(ratios)) + 1:
+            break
+        found += [range(start, stop)] * (stop - start >= SHORTEST_STRETCH)
+        ratios[start:stop] = -np.abs(randomness).sum()
+    return sorted(found, key=lambda stretch: stretch.start)
+
+
+def _likelihoods(logits: Floats, marks: Flags, multi_label: bool) -> tuple[Floats, Floats]:
+    """Of each answer if it is right, and if it is another class or has one label flipped."""
+    if multi_label:
+        own = special.expit(np.where(marks, logits, -logits).astype(float)).clip(1e-6, 1 - 1e-6)
+        whole = own.prod(axis=1).clip(min=1e-200)
+        return whole, whole * ((1 - own) / own).mean(axis=1)
+    own = special.softmax(logits.astype(float), axis=1)[marks].clip(1e-9, 1 - 1e-9)
+    return own, (1 - own) / (marks.shape[1] - 1)
+
+
+def _cross_validated(dataset: Dataset, rows: Indices, marks: Flags) -> Floats:
+    """By the default model, which has the labels' names and the pool to go by as well."""
+    model, fold = registry.make_model("default", seed=dataset.seed), copy(dataset)
+    order = np.random.default_rng(dataset.seed).permutation(len(rows))
+    probabilities = np.empty(marks.shape)
+    for places in np.array_split(order, FOLDS):
+        fold.withheld = ~np.isin(np.arange(len(dataset)), np.delete(rows, places))
+        learner = ActiveLearner(model, fold, None, seed=dataset.seed).fit()
+        probabilities[places] = learner.predict_proba(dataset.rows(rows[places]))
+    probabilities = probabilities.clip(1e-6, 1 - 1e-6)
+    return np.asarray(
+        special.logit(probabilities) if dataset.multi_label else np.log(probabilities)
+    )
+
+
+def _left_out(dataset: Dataset, rows: Indices, marks: Flags) -> Floats:
+    """Among many answers, ridge regression and a vote of neighbors are quicker and as good."""
+    features = centered(with_vectors(dataset.rows(rows), dataset.seed).vectors)
+    targets = marks.astype(np.float32)
+    support = (_ridge(features, targets) + _neighbors(features, targets, dataset.seed)) / 2
+    return np.asarray(GAMMA * (support - 0.5))
 
 
 def _ridge(features: Floats, marks: Floats) -> Floats:
@@ -78,6 +136,6 @@ def _neighbors(features: Floats, marks: Floats, seed: int) -> Floats:
         own = np.flatnonzero((voters >= start) & (voters < start + _BLOCK))
         cosines[voters[own] - start, own] = -np.inf
         nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
-        weights = special.softmax(SHARPNESS * np.take_along_axis(cosines, nearest, 1), axis=1)
+        weights = special.softmax(GAMMA * np.take_along_axis(cosines, nearest, 1), axis=1)
         votes[start : start + _BLOCK] = (weights[:, None] @ marks[voters[nearest]])[:, 0]
     return votes

@@ -1,0 +1,144 @@
+"""Groups of like items with no labels: spectral clustering of the learner's smoothed vectors."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import eigsh
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from labelog.server.learning.examples import Examples, Floats, Indices
+from labelog.server.learning.models.default.settings import Settings
+from labelog.server.learning.models.default.space import Space
+from labelog.server.learning.text.tokens import WORD_RUNS
+
+FEWEST_NEIGHBORS = 15
+WORD_DIMENSIONS = 256
+_BLOCK = 1000
+
+
+def with_vectors(items: Examples, seed: int) -> Examples:
+    """Without an encoder, latent semantic analysis stands in for one."""
+    if items.vectors.shape[1]:
+        return items
+    # Letters, and not words, so that it suits scripts without spaces too.
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), max_features=30_000)
+    counts = letters.fit_transform(f"{text[:1000]} .." for text in items.texts).astype(np.float32)
+    width = min(WORD_DIMENSIONS, *counts.shape)
+    left, strengths, _ = randomized_svd(counts, width, n_iter=2, random_state=seed)
+    return Examples(items.texts, normalize(left * strengths))
+
+
+def centered(vectors: Floats) -> Floats:
+    vectors = np.nan_to_num(vectors.astype(np.float32))
+    return np.asarray(normalize(vectors - vectors.mean(axis=0)))
+
+
+def smoothed(items: Examples, views: tuple[int, ...] = ()) -> Floats:
+    return Space(items, Settings()).smoothed(items).vectors
+
+
+def cluster(vectors: Floats, counts: Sequence[int], seed: int) -> Indices:
+    """Each row's group, numbered from 0. Of several `counts`, the best silhouette decides."""
+    counts = sorted({min(count, len(vectors)) for count in counts})
+    if counts[-1] < 2:
+        return np.zeros(len(vectors), np.int64)
+    neighbors = max(FEWEST_NEIGHBORS, len(vectors) // (3 * counts[-1]))
+    embedding = _spectral_embedding(vectors, neighbors, counts[-1], seed)
+    tries = 3 if len(counts) > 1 else 6
+    found = [
+        KMeans(count, n_init=tries, random_state=seed).fit_predict(normalize(embedding[:, :count]))
+        for count in counts
+    ]
+    numbered = (np.unique(groups, return_inverse=True)[1] for groups in found)
+    return max(numbered, key=lambda groups: _silhouette(vectors, groups))
+
+
+def _spectral_embedding(vectors: Floats, neighbors: int, width: int, seed: int) -> Floats:
+    """Of the k-nearest-neighbor graph, with regularized degrees (Qin and Rohe, 2013)."""
+    size = len(vectors)
+    neighbors = min(neighbors, max(size // 4, 2))
+    nearest = nearest_rows(vectors, vectors, neighbors)
+    starts = np.arange(0, nearest.size + 1, neighbors)
+    links = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), starts), shape=(size, size))
+    links = links + links.T
+    degrees = links.sum(axis=1)
+    scale = sparse.diags_array((degrees + degrees.mean()) ** -0.5)
+    affinity = scale @ links @ scale
+    if size < 5 * width + 100:
+        leading = linalg.eigh(affinity.toarray(), subset_by_index=(size - width, size - 1))[1]
+    else:
+        start = np.random.default_rng(seed).normal(size=size)
+        leading = eigsh(affinity, width, which="LA", v0=start, tol=1e-4)[1]
+    return np.asarray(leading[:, ::-1])
+
+
+def _silhouette(vectors: Floats, groups: Indices) -> float:
+    """The mean silhouette width by cosine distance, for which the groups' means suffice."""
+    if not groups.any():
+        return -1.0
+    own = groups[:, None] == np.arange(groups.max() + 1)
+    sizes = own.sum(axis=0)
+    distances = (sizes - vectors @ (vectors.T @ own)) / np.maximum(sizes - own, 1)
+    within, between = distances[own], np.where(own, np.inf, distances).min(axis=1)
+    widths = (between - within) / np.maximum(np.maximum(between, within), 1e-6)
+    return float(np.mean(widths * (sizes[groups] > 1)))
+
+
+def nearest_rows(vectors: Floats, among: Floats, count: int) -> Indices:
+    blocks = (vectors[start : start + _BLOCK] @ among.T for start in range(0, len(vectors), _BLOCK))
+    return np.vstack([np.argpartition(block, -count, axis=1)[:, -count:] for block in blocks])
+
+
+def place(vectors: Floats, grouped: Floats, groups: Indices) -> Indices:
+    """The group of each further row, by a vote of its nearest grouped ones."""
+    if not len(vectors):
+        return groups[:0]
+    votes = groups[nearest_rows(vectors, grouped, min(7, len(grouped)))]
+    winners = (votes[:, :, None] == votes[:, None, :]).sum(axis=2).argmax(axis=1)
+    return np.asarray(votes[np.arange(len(votes)), winners])
+
+
+def typicality(vectors: Floats) -> Floats:
+    """Each row's mean cosine to them all."""
+    return np.asarray(vectors @ vectors.mean(axis=0))
+
+
+def representatives(vectors: Floats, count: int) -> list[int]:
+    """The medoid, then the rows that best stand for the rest: greedy facility location."""
+    similarity, chosen = vectors @ vectors.T, list[int]()
+    covered = np.full(len(vectors), -1.0, np.float32)
+    for _ in range(min(count, len(vectors))):
+        gains = np.maximum(similarity, covered).sum(axis=1)
+        gains[chosen] = -np.inf
+        chosen.append(int(gains.argmax()))
+        covered = np.maximum(covered, similarity[chosen[-1]])
+    return chosen
+
+
+def telling_terms(texts: Sequence[str], groups: Indices, count: int) -> list[list[str]]:
+    """Per group, words and word pairs that are common in it and rare outside it."""
+    held = [Counter[str]() for _ in range(groups.max() + 1)]
+    for text, group in zip(texts, groups.tolist(), strict=True):
+        runs = [run.split() for run in WORD_RUNS(text)]
+        pairs = (" ".join(pair) for run in runs for pair in pairwise(run))
+        held[group].update({*(word for run in runs for word in run), *pairs})
+    overall, told = sum(held, Counter[str]()), []
+    for within, size in zip(held, np.bincount(groups).tolist(), strict=True):
+        share = size / len(groups)
+        merit = {
+            term: items**0.5 * lift**2 * (0.7 if " " in term else 1)
+            for term, items in sorted(within.items())
+            if items > 1 and (lift := (items + 2 * share) / (overall[term] + 2) - share) > 0
+        }
+        chosen: list[str] = []
+        for term in sorted(merit, key=merit.__getitem__, reverse=True)[: 10 * count]:
+            if not set(term.split()) & set(" ".join(chosen).split()):
+                chosen.append(term)
+        told.append(chosen[:count])
+    return told
