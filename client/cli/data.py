@@ -88,13 +88,13 @@ def init(project: Path, files: tuple[str, ...], dry_run: bool, **flags: Any) -> 
 @common.target_argument
 @_files
 @_dry_run
+@click.option("--as-new", is_flag=True, help="Never take a file for a version of an earlier one.")
 @answer_options
 @read_options
 def add(target: str, files: tuple[str, ...], **flags: Any) -> None:
     """Add items or answers to a project, also while people label.
 
-    A file that the project has read before is read the same way again, and only what is new in it
-    is added.
+    Of a file that the project has read or exported before, only what was changed in it is applied.
 
     \b
     Example:
@@ -134,6 +134,7 @@ def status(project: Path, as_json: bool) -> None:
 @click.option("--iteration", type=int, help="As it was at this iteration.")
 @click.option("--all", is_flag=True, help="The items with no answer too.")
 @click.option("--votes", is_flag=True, help="Every person's answer too.")
+@click.option("--notes", is_flag=True, help="Notes and flags too, and the items that have them.")
 @click.option(
     "--fill",
     type=click.FloatRange(0, 1),

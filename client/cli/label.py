@@ -52,6 +52,7 @@ def label(
         greeting = resuming.take_changes(project, target, flags)
         greeting += resuming.fixed_settings(project, flags)
     else:
+        resuming.confirm_reading(target, flags)
         greeting = [*create_from_flags(project, (target,), False, **flags)]
         greeting.append(f"Your answers go to {project}.")
     own = [

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labelog.client.cli.data import add_from_flags
-from labelog.client.cli.output import say
+from labelog.client.cli.output import labels_text, say
+from labelog.errors import LabelogError
 from labelog.server.api import sources
 from labelog.server.api.project_file import ProjectFile
+from labelog.wording import shortened
 
 if TYPE_CHECKING:
     from labelog.client.connection import Client
@@ -17,6 +19,22 @@ if TYPE_CHECKING:
 def project_beside(file: Path) -> Path:
     file = file.resolve() if file.is_dir() else file
     return file.with_name(Path(file.name.removesuffix(".gz")).stem + ".labelog")
+
+
+def confirm_reading(file: str, flags: dict[str, Any]) -> None:
+    """Where the reader had to guess, shows the first item before a project is made of them all."""
+    plans = sources.question_plans(flags["labels"], flags["labels_file"], flags["questions"])
+    layout, first = sources.first_item(file, flags["options"], plans)
+    if not (layout.guessed and first):
+        return
+    shown = {name: first.fields.get(name) for name in layout.show_columns}
+    answers = {vote.question: labels_text(vote.labels) for vote in first.votes}
+    say(*layout.notes, "", "The first item reads:", shortened(first.text or "", 600))
+    say(*(f"{name}: {shortened(str(cell))}" for name, cell in (shown | answers).items()), "")
+    if not click.confirm("Is that right?", default=True, err=True):
+        raise LabelogError(
+            "No project was made: settle it with --text-column or another flag of `label --help`."
+        )
 
 
 def take_changes(project: Path, file: str, flags: dict[str, Any]) -> list[str]:
@@ -29,7 +47,7 @@ def take_changes(project: Path, file: str, flags: dict[str, Any]) -> list[str]:
     how = {name: flags[name] for name in ("options", "ignore_labels", "random_sample")}
     preview = add_from_flags(str(project), [file], dry_run=True, **how)
     say(*changes, *preview.lines)
-    if not (preview.added or preview.answers):
+    if not (preview.added or preview.answers or preview.suggestions):
         return [*changes, *preview.lines[1:]]
     if not click.confirm("Add that to the project?", default=only_grown, err=True):
         return [*changes, "Nothing was added."]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from labelog.server.api.places import remember_export
 from labelog.server.audit.blame import history
 from labelog.server.handlers.owner import owner_name
 from labelog.server.protocol.records import Progress, Written
@@ -25,7 +26,9 @@ class ProjectFile(Reader):
     def export(self, out: Path, progress: Progress, **plan: Any) -> Written:
         from labelog.server.transfer.exporting import ExportPlan, export_project
 
-        return export_project(self, out, ExportPlan(**plan), progress)
+        written, state = export_project(self, out, ExportPlan(**plan), progress)
+        remember_export(out, state.hash)
+        return written
 
     def fork(self, out: Path, iteration: int, progress: Progress) -> None:
         copying.fork(self, out, iteration, owner_name(), progress)

@@ -2,28 +2,38 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import asdict, replace
-from itertools import count
+from functools import reduce
+from itertools import chain
+from operator import and_
 from pathlib import Path
 from typing import Any
 
+import msgpack
+
+from labelog.drafts import PRIVATE
 from labelog.errors import LabelogError
+from labelog.server.api import places
 from labelog.server.api.hosting import Send
 from labelog.server.formats.inputs import source_name
 from labelog.server.formats.reading import read_source
 from labelog.server.handlers.owner import owner_name
 from labelog.server.protocol import is_url, requests
-from labelog.server.protocol.records import Progress, ReadOptions, Source
+from labelog.server.protocol.records import Layout, Progress, ReadOptions, Record, Source
 from labelog.server.protocol.replies import ImportSummary
 from labelog.server.transfer.creating import Setup, create_project
-from labelog.server.transfer.imported_rows import chunks
 from labelog.server.transfer.importing import import_sources
 from labelog.server.transfer.plan import ImportPlan, QuestionPlan, read_questions
-from labelog.store.events import SourceRead
+from labelog.server.transfer.read_again import last_reading, usual_options
 from labelog.store.locking import ProjectBusyError
 from labelog.store.reader import Reader
 from labelog.store.writer import Writer
+
+_PART_BYTES = 2**19
+"""nginx takes bodies of up to 1 MB by default."""
+_HINTS = ("label_names", "known_text", "known_aside")
+"""Options that come from the project, and are no flags to keep."""
 
 
 def question_plans(
@@ -56,11 +66,21 @@ def create(
     **setup: Any,
 ) -> ImportSummary:
     plans = question_plans(labels, labels_file, questions)
-    if len(plans) > 1 or any(each.name != "label" for each in plans):
-        options = _with_question_columns(files[0], options, [x.name for x in plans])
+    options = _for_questions(files[0], options, plans)
     plan = ImportPlan(ignore_labels, random_sample, dry_run, plans, _kept(options, ignore_labels))
-    sources = (read_source(file, options, progress) for file in files)
+    sources = (_read(file, options, progress) for file in files)
+    # Nobody may read the project who could not read its files.
+    modes = (Path(file).stat().st_mode for file in files if places.place(file))
+    setup["permissions"] = reduce(and_, modes, 0o666) | PRIVATE
     return create_project(project, sources, plan, Setup(**setup), owner_name())
+
+
+def first_item(
+    file: str, options: ReadOptions, plans: Sequence[QuestionPlan]
+) -> tuple[Layout, Record | None]:
+    layout, records = read_source(file, _for_questions(file, options, plans))
+    with closing(records):  # type: ignore[type-var]
+        return layout, next(records, None)
 
 
 def add(
@@ -71,40 +91,46 @@ def add(
     *,
     options: ReadOptions,
     ignore_labels: bool | None,
-    random_sample: bool,
-    dry_run: bool,
+    **switches: Any,
 ) -> ImportSummary:
     """Through the project's server, if it has one."""
-    earlier = [None] if is_url(target) else _earlier_readings(Path(target), files)
-    ways = [_as_before(each, options, ignore_labels) for each in earlier]
-    if ways.count(ways[0]) < len(ways):
-        raise LabelogError("Those files need different options: add them one at a time.")
-    options, ignore_labels = ways[0]
-    plan = ImportPlan(ignore_labels, random_sample, dry_run, options=_kept(options, ignore_labels))
-    sources = (read_source(file, options, progress) for file in files)
+
+    def prepared(
+        usual: Callable[[str, str], dict[str, Any]],
+    ) -> tuple[Iterator[Source], ImportPlan]:
+        ways = [_as_before(usual(*_identity(file)), options, ignore_labels) for file in files]
+        kept = _kept(*ways[0])
+        if any(_kept(*way) != kept for way in ways):
+            raise LabelogError("Those files need different options: add them one at a time.")
+        sources = (_read(file, way[0], progress) for file, way in zip(files, ways, strict=True))
+        return sources, ImportPlan(ways[0][1], options=kept, **switches)
+
     if not is_url(target):
         with suppress(ProjectBusyError), Writer(target) as writer:
-            return import_sources(writer, owner_name(), sources, plan)
+            found = prepared(lambda *identity: usual_options(writer.live, *identity))
+            return import_sources(writer, owner_name(), *found)
     with sender(target) as send:
-        return _upload(send, sources, plan)
+        return _upload(send, *prepared(lambda *identity: send(requests.GetReading(*identity))))
 
 
 def changes(
     project: Path, file: str, options: ReadOptions, ignore_labels: bool | None
 ) -> tuple[list[str], bool]:
     """How a file and its flags differ from what the project read, and whether only it does."""
-    (earlier,) = _earlier_readings(project, [file])
-    if not earlier:
+    with Reader(project) as reader:
+        state = reader.state()
+    if not (earlier := last_reading(state, *_identity(file))):
         return [f"{project.name} exists, and was not made from {file}."], False
-    options, ignore_labels = _as_before(earlier, options, ignore_labels)
-    before, now = earlier.options, _kept(options, ignore_labels)
+    usual = usual_options(state, *_identity(file))
+    way = _as_before(usual, options, ignore_labels)
+    before, now = _kept(*_as_before(usual, ReadOptions(), None)), _kept(*way)
     lines = [
         f"The option --{name.replace('_', '-').replace('columns', 'column')} was "
         f"{_setting(before.get(name))}, and is now {_setting(now.get(name))}."
         for name in {**before, **now}
         if before.get(name) != now.get(name)
     ]
-    if earlier.sha256 != read_source(file, options).layout.sha256:
+    if earlier.sha256 != read_source(file, way[0]).layout.sha256:
         lines.append(f"{file} has changed since {project.name} read it.")
     return lines, before == now
 
@@ -115,37 +141,42 @@ def _setting(value: object) -> str:
     return "not given" if value is None else "given" if value is True else str(value)
 
 
-def _earlier_readings(project: Path, files: Sequence[str]) -> list[SourceRead | None]:
-    """The last import of a file of each name."""
-    with Reader(project) as reader:
-        last = {source.name: source for source in reader.state().sources}
-    return [
-        last.get(source_name(Path(x))) or last.get(source_name(Path(x).resolve())) for x in files
-    ]
+def _identity(file: str) -> tuple[str, str]:
+    path = Path(file)
+    return source_name(path.resolve() if path.is_dir() else path), places.place(file)
+
+
+def _read(file: str, options: ReadOptions, progress: Progress) -> Source:
+    source = read_source(file, options, progress)
+    source.layout.place = places.place(file)
+    source.layout.exported_at = places.exported_at(source.layout.place)
+    return source
 
 
 def _as_before(
-    earlier: SourceRead | None, options: ReadOptions, ignore_labels: bool | None
+    usual: dict[str, Any], options: ReadOptions, ignore_labels: bool | None
 ) -> tuple[ReadOptions, bool]:
     """A file is read as it was last time, but for the flags that are given now."""
-    before = {k: v for k, v in (earlier.options if earlier else {}).items() if k in vars(options)}
+    before = {
+        k: tuple(x) if isinstance(x, list) else x for k, x in usual.items() if k in vars(options)
+    }
     if ignore_labels is None:
-        ignore_labels = bool(earlier and earlier.options.get("ignore_labels"))
-    return ReadOptions(**before | _given(options)), ignore_labels
+        ignore_labels = bool(usual.get("ignore_labels"))
+    return ReadOptions(**before | _kept(options, False)), ignore_labels
 
 
 def _kept(options: ReadOptions, ignore_labels: bool) -> dict[str, Any]:
-    return _given(options) | ({"ignore_labels": True} if ignore_labels else {})
-
-
-def _given(options: ReadOptions) -> dict[str, Any]:
+    """The flags that were given."""
     defaults = asdict(ReadOptions())
-    return {name: value for name, value in asdict(options).items() if value != defaults[name]}
+    given = {k: x for k, x in asdict(options).items() if x != defaults[k] and k not in _HINTS}
+    return given | ({"ignore_labels": True} if ignore_labels else {})
 
 
-def _with_question_columns(file: str, options: ReadOptions, names: list[str]) -> ReadOptions:
+def _for_questions(file: str, options: ReadOptions, plans: Sequence[QuestionPlan]) -> ReadOptions:
     """A column that is named like a question holds its answers."""
-    if options.label_columns or file == "-":
+    options = replace(options, label_names=tuple(plans[0].labels) if plans else ())
+    names = [each.name for each in plans]
+    if options.label_columns or file == "-" or names in ([], ["label"]):
         return options
     layout = read_source(file, options).layout
     columns = tuple(name for name in names if name in (*layout.columns, *layout.questions))
@@ -153,10 +184,15 @@ def _with_question_columns(file: str, options: ReadOptions, names: list[str]) ->
 
 
 def _upload(send: Send, sources: Iterator[Source], plan: ImportPlan) -> ImportSummary:
-    upload, layouts, parts = secrets.token_hex(8), [], count()
-    for number, (layout, records) in enumerate(sources):
+    upload, layouts, parts = secrets.token_hex(8), [], 0
+    pack, waiting = msgpack.Packer().pack, bytearray()
+    for layout, records in sources:
         layouts.append(layout)
-        for chunk in chunks(records, rows=2000, size=4 * 2**20):
-            send(requests.Upload(upload, next(parts), number, tuple(chunk)))
-    switches = (plan.ignore_labels, plan.random_sample, plan.dry_run, plan.options)
-    return send(requests.Import(upload, next(parts), tuple(layouts), *switches))
+        for record in chain(records, [None]):
+            waiting += pack(record)
+            while len(waiting) >= (_PART_BYTES if record else 1):
+                send(requests.Upload(upload, parts, bytes(waiting[:_PART_BYTES])))
+                del waiting[:_PART_BYTES]
+                parts += 1
+    switches = (plan.ignore_labels, plan.random_sample, plan.dry_run, plan.options, plan.as_new)
+    return send(requests.Import(upload, parts, tuple(layouts), *switches))

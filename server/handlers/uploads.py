@@ -4,48 +4,40 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import msgpack
+from pydantic import TypeAdapter
 
 from labelog.errors import LabelogError
-from labelog.server.handlers.routing import slow
+from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import requests
-from labelog.server.protocol.records import ReadOptions, Record, Source, Vote
+from labelog.server.protocol.records import ReadOptions, Record, Source
 from labelog.server.protocol.replies import ImportSummary
 from labelog.server.transfer.importing import import_sources
 from labelog.server.transfer.plan import ImportPlan
+from labelog.server.transfer.read_again import usual_options
 from labelog.store.reader import Reader
+
+
+@quick
+def reading(call: Call, request: requests.GetReading) -> dict[str, Any]:
+    return usual_options(call.state, request.name, request.place)
 
 
 @slow
 def upload(call: Call, request: requests.Upload) -> None:
-    packed = msgpack.packb((request.source, request.records))
-    _part(call, request.upload, request.part).write_bytes(packed)
+    _part(call, request.upload, request.part).write_bytes(request.data)
 
 
 @slow
 def finish_import(call: Call, request: requests.Import) -> ImportSummary:
-    def parts() -> Iterator[tuple[int, tuple[Record, ...]]]:
-        for number in range(request.parts):
-            path = _part(call, request.upload, number)
-            if not path.exists():
-                raise LabelogError("The server restarted during the import: run it again.")
-            source, records = msgpack.unpackb(path.read_bytes(), use_list=False)
-            path.unlink()
-            if not 0 <= source < len(request.layouts):
-                raise LabelogError("A part names a source that has no layout: send one for each.")
-            yield source, records
-
-    sources = (
-        Source(request.layouts[source], (_record(x) for _, records in group for x in records))
-        for source, group in groupby(parts(), key=lambda part: part[0])
-    )
-    plan = ImportPlan(
-        request.ignore_labels, request.random_sample, request.dry_run, options=request.options
-    )
+    stream = _uploaded(call, request)
+    sources = (Source(layout, iter(stream.__next__, None)) for layout in request.layouts)
+    switches = (request.ignore_labels, request.random_sample, request.dry_run)
+    plan = ImportPlan(*switches, options=request.options, as_new=request.as_new)
     with call.service.importing:
         return import_sources(call.writer, call.actor, sources, plan, key=call.key)
 
@@ -63,7 +55,8 @@ def add_texts(call: Call, request: requests.AddTexts) -> ImportSummary:
         source = read_source(path, ReadOptions())
         # The digest of a few texts would confirm a guess at one that was since redacted.
         source.layout.sha256 = secrets.token_hex(32)
-        return import_sources(call.writer, call.actor, [source], ImportPlan(), key=call.key)
+        plan = ImportPlan(as_new=True)
+        return import_sources(call.writer, call.actor, [source], plan, key=call.key)
 
 
 @slow
@@ -85,6 +78,17 @@ def _part(call: Call, upload: str, number: int) -> Path:
     return Path(call.service.spool.name, name)
 
 
-def _record(plain: tuple[object, ...]) -> Record:
-    record = Record._make(plain)
-    return record._replace(votes=tuple(map(Vote._make, record.votes)))
+def _uploaded(call: Call, request: requests.Import) -> Iterator[Record | None]:
+    """Each source's records, and then a None. To read past the last is an error."""
+    unpacker, checked = msgpack.Unpacker(), TypeAdapter[Record | None](Record | None)
+    for number in range(request.parts):
+        path = _part(call, request.upload, number)
+        if not path.exists():
+            raise LabelogError("The server restarted during the import: run it again.")
+        try:
+            unpacker.feed(path.read_bytes())
+            path.unlink()
+            yield from map(checked.validate_python, unpacker)
+        except (ValueError, TypeError, msgpack.UnpackException):
+            break
+    raise LabelogError("The upload is damaged or cut short: send it with `labelog add`.")

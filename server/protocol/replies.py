@@ -382,3 +382,4 @@ class ImportSummary:
     conflicts: int = 0
     empty: int = 0
     answers: int = 0
+    suggestions: int = 0

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from labelog.errors import LabelogError
 from labelog.server.protocol import replies
-from labelog.server.protocol.records import Layout, Record
+from labelog.server.protocol.records import Layout
 from labelog.server.protocol.replies import Entry, Matches, Outcome, Role, Turn
 
 Reply = TypeVar("Reply")
@@ -351,14 +351,21 @@ class CombineVotes(Request[Outcome], path="/team/combine"):
 
 
 @dataclass(frozen=True)
+class GetReading(Request[dict[str, Any]], path="/import/reading"):
+    """The options with which to read a file of that name and place."""
+
+    name: str
+    place: str = ""
+
+
+@dataclass(frozen=True)
 class Upload(Request[None], path="/import/upload"):
     """One part of an import, as `labelog add` sends it. Nothing is added yet."""
 
     upload: str
     part: int
-    source: int
-    """Its place in the import's `layouts`."""
-    records: tuple[Record, ...]
+    data: bytes
+    """A slice of a msgpack stream: each source's records, and then a nil."""
 
 
 @dataclass(frozen=True)
@@ -372,6 +379,7 @@ class Import(Request[replies.ImportSummary], path="/import"):
     random_sample: bool = False
     dry_run: bool = False
     options: dict[str, Any] = field(default_factory=dict)
+    as_new: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -30,13 +30,13 @@ class Setup:
     selector: str | None = None
     model: str | None = None
     mask: str | None = None
+    permissions: int = 0o666
 
 
 def create_project(
     path: Path, sources: Iterator[Source], plan: ImportPlan, setup: Setup, actor: str
 ) -> ImportSummary:
-    place: AbstractContextManager[Path] = _scratch() if plan.dry_run else new_file(path)
-    with place as draft:
+    with _scratch() if plan.dry_run else new_file(path, setup.permissions) as draft:
         first = next(sources)
         created = events.ProjectCreated(
             secrets.token_hex(16),

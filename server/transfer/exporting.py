@@ -14,10 +14,12 @@ from labelog.server.protocol.records import Given, Heading, Row, Vote, Written
 from labelog.server.views.moments import state_at
 from labelog.store.answers import Source
 from labelog.store.items import Item
+from labelog.store.notes import note_text
 from labelog.store.protection import protected
-from labelog.store.question import Question
+from labelog.store.question import DISPUTED, Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
+from labelog.wording import counted
 
 if TYPE_CHECKING:
     from labelog.server.fitting.takeaway import WholeProject
@@ -40,6 +42,7 @@ class ExportPlan:
     votes: bool = False
     exact: bool = False
     fold_under: float | None = None
+    notes: bool = False
     fill: float | None = None
     """Gives the unlabeled rest the model's label, where it is at least this sure."""
 
@@ -49,7 +52,8 @@ def export_project(
     path: Path,
     plan: ExportPlan,
     progress: Callable[[float, float], None] = lambda done, whole: None,
-) -> Written:
+) -> tuple[Written, State]:
+    """Also gives the state that it wrote."""
     state, _ = state_at(reader, plan.iteration)
     heading = Heading(
         tuple(question.asked.name for question in state.questions),
@@ -59,6 +63,7 @@ def export_project(
         plan.votes,
         plan.fill is not None,
         bool(reader.scalar("SELECT 1 FROM item_rows WHERE context NOTNULL LIMIT 1")),
+        plan.notes,
     )
     whole = None
     if plan.fill is not None:
@@ -68,8 +73,19 @@ def export_project(
     rows = _rows(reader, state, plan, whole, progress)
     keep = protected(reader, state, path)
     written = write_rows(path, heading, rows, format=plan.format, exact=plan.exact, protected=keep)
-    written.notes += tuple(whole.notes if whole else ())
-    return written
+    written.notes += (*(whole.notes if whole else ()), *_left_out(state, plan))
+    return written, state
+
+
+def _left_out(state: State, plan: ExportPlan) -> Iterator[str]:
+    disputed = np.any([each.verdicts() == DISPUTED for each in state.questions], axis=0)
+    if count := int(disputed.sum()):
+        yield (
+            f"Left out the disputed answers of {counted(count, 'item')}: "
+            "`labelog review PROJECT disputes` lists them."
+        )
+    if not plan.notes and (count := len(state.remarks.keys() - state.redacted)):
+        yield f"Left out the notes and flags of {counted(count, 'item')}: --notes writes them."
 
 
 def _rows(
@@ -84,15 +100,24 @@ def _rows(
     for question in state.questions:
         wanted |= question.verdicts() >= 0
         wanted[question.answers.table["row"]] |= plan.votes
+    wanted[list(state.remarks)] |= plan.notes
     for page in _pages(reader, np.flatnonzero(wanted), progress):
         rows = [item.row for item in page]
         given = {name: column.given(rows, whole, plan) for name, column in columns.items()}
         for place, item in enumerate(page):
             answers = {name: found for name, each in given.items() if (found := each[place])}
             votes = _votes(state, item.row) if plan.votes else ()
-            if answers or votes or plan.all:
+            notes = _notes(reader, state, item.row) if plan.notes else ()
+            flagged = plan.notes and item.row in state.flags
+            if answers or votes or notes or flagged or plan.all:
                 context = tuple(json.loads(item.context)) if item.context else ()
-                yield Row(item.id, item.text or "", item.columns(), answers, votes, context)
+                text, fields = item.text or "", item.columns()
+                yield Row(item.id, text, fields, answers, votes, context, notes, flagged)
+
+
+def _notes(reader: Reader, state: State, row: int) -> tuple[str, ...]:
+    texts = {seq: note_text(reader, state, seq) for seq in state.remarks.get(row, ())}
+    return tuple(f"{reader.event(seq).actor}: {text}" for seq, text in texts.items() if text)
 
 
 def _pages(

@@ -1,7 +1,6 @@
 """Turns the answers found in files into events: new questions, new labels, then the answers."""
 
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
@@ -9,58 +8,90 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
-from labelog.server.protocol.records import Layout, Record
+from labelog.server.transfer.changes import Changes
+from labelog.server.transfer.findings import Findings
+from labelog.server.transfer.imported_rows import SourceRows
+from labelog.server.transfer.imported_suggestions import suggestion_events
+from labelog.server.transfer.label_tables import (
+    VERDICT,
+    Cells,
+    LabelTable,
+    Names,
+    Suggestions,
+    reconciled,
+)
+from labelog.server.transfer.merging import Merge
 from labelog.server.transfer.plan import USUAL_QUESTION, ImportPlan, QuestionPlan
-from labelog.store import events, naming
-from labelog.store.batches import answers_added
+from labelog.store import events, fold, naming
 from labelog.store.labels import Choice, LabelSet
 from labelog.store.question import Question
+from labelog.store.reader import Reader
 from labelog.store.state import State
 
 MOST_TEST_ROWS = 2000
 """More would add little to a score, and would be missed in training."""
 
-Names = tuple[str, ...] | None
-
 
 class Answers:
-    def __init__(self, plan: ImportPlan) -> None:
-        self._plan = plan
-        self._votes: dict[str, dict[str | None, dict[int, Names]]] = defaultdict(
-            lambda: defaultdict(dict)
-        )
-        self._interned: dict[Names, Names] = {}
-        self._multi_label: set[str] = set()
-        self._without_ids: set[str] = set()
+    def __init__(
+        self,
+        reader: Reader,
+        state: State,
+        plan: ImportPlan,
+        read: list[tuple[SourceRows, LabelTable]],
+        found: Findings,
+    ) -> None:
+        self._plan, self._found = plan, found
+        layouts = [source.layout for source, _ in read]
+        names = [x for layout in layouts for x in layout.questions]
+        names += [column for _, table in read for column, _ in table.cells]
+        self._votes: dict[str, dict[str | None, dict[int, Names]]] = {x: {} for x in names}
+        self._multi_label = {name for layout in layouts for name in layout.multi_label}
+        self._without_ids = {x for each in layouts if not each.id_column for x in each.questions}
         self._fair: dict[str, list[np.ndarray]] = defaultdict(list)
-        self.counts: Counter[str] = Counter()
-        self.notes: list[str] = []
+        self._suggestions = defaultdict[str, dict[str, Suggestions]](dict)
+        for source, table in read:
+            for (column, model), given in table.suggestions.items():
+                self._suggestions[column].setdefault(model, {}).update(given)
+            known = min(source.rows, default=state.size) < state.size
+            if known and table.cells and not plan.ignore_labels:
+                # The live state moves on while people label.
+                still = reader.state()
+                existing = {each.asked.name: each for each in still.questions}
+                columns = self._columns([*existing], keep_names=True)
+                questions = {columns[x]: existing[x] for x in existing if x in columns}
+                self._take(Changes(reader, still, questions, source, table, found).cells())
+            else:
+                self._take({slot: x for slot, x in table.cells.items() if slot[1] != VERDICT})
+            # A selection of known rows leaves out those that it has no answer for.
+            is_export = any(annotator == VERDICT for _, annotator in table.cells)
+            selection = table.bare or (known and (is_export or not source.readings))
+            rows = np.arange(max(source.rows, default=0) + 1) if selection else source.rows
+            for column in source.layout.questions:
+                answered = table.answered(column)
+                if plan.random_sample or np.isin(rows, answered).all():
+                    self._fair[column].append(answered)
 
-    def read(self, layout: Layout, records: Iterator[tuple[int, Record]]) -> None:
-        rows, bare = array("i"), False
-        answered: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        for row, record in records:
-            rows.append(row)
-            bare = bare or record.text is None
-            for question, labels, annotator in record.votes:
-                votes = self._votes[question][annotator]
-                if annotator is None and row in votes:
-                    labels = _reconciled(votes[row], labels, record, layout)
-                votes[row] = self._interned.setdefault(labels, labels)
-                if labels is not None:
-                    answered[question].append(row)
-        self._multi_label.update(layout.multi_label)
-        for question in layout.questions:
-            self._votes[question]
-            if layout.id_column is None:
-                self._without_ids.add(question)
-            # A file of bare votes leaves out the items that nobody voted on.
-            whole = np.isin(np.arange(max(rows) + 1) if bare else rows, answered[question]).all()
-            if whole or self._plan.random_sample:
-                self._fair[question].append(np.array(answered[question], np.int64))
+    def _take(self, cells: Cells) -> None:
+        for (column, annotator), new in cells.items():
+            votes = self._votes[column].setdefault(annotator, new)
+            for row, names in new.items() if votes is not new else ():
+                if not annotator and row in votes:
+                    names = reconciled(votes[row], names, "Those files give one item")
+                votes[row] = names
 
-    def to_events(self, state: State, grown: State) -> Iterator[events.Event]:
-        """`grown` has the rows that the project will have."""
+    def to_events(self, state: State, added: list[events.Event]) -> list[events.Event]:
+        """`added` are the events that add the import's rows."""
+        grown = State(project=state.project, original=state.original)
+        grown.turn, grown.dialogue = state.turn, state.dialogue
+        for event in added:
+            fold.apply(grown, events.Logged(0, "", "", event, b""))
+        merge = Merge(state, self._found)
+        new = list(self._events(state, grown, merge))
+        merge.foresee([*added, *new])
+        return new
+
+    def _events(self, state: State, grown: State, merge: Merge) -> Iterator[events.Event]:
         plans = {plan.name: plan for plan in self._plan.questions}
         existing = {question.asked.name: question for question in state.questions}
         columns = self._columns([*existing, *plans], keep_names=bool(existing))
@@ -69,6 +100,7 @@ class Answers:
         if not existing and list(plans) == [USUAL_QUESTION] and len(columns) == 1:
             plans = dict.fromkeys(columns, plans[USUAL_QUESTION])
         asked = list(dict.fromkeys([*existing, *plans, *columns])) or [USUAL_QUESTION]
+        self._check_multi_label([*asked, *columns.values()], existing)
         for number, name in enumerate(asked):
             plan, column = plans.get(name, QuestionPlan(name)), columns.get(name, "")
             votes = self._votes.get(column, {})
@@ -78,11 +110,41 @@ class Answers:
             if question is None:
                 question = Question(self._question(number, name, plan, column, found))
                 yield question.asked
+            elif self._plan.ignore_labels:
+                had = {x.name.casefold() for each in question.labels.history for _, x in each}
+                found = [label for label in found if label.casefold() not in had]
             labels = deepcopy(question.labels)
             yield from self._new_labels(question.asked, labels, plan, found)
+            leaders = grown.leaders(question.asked.per)
             if votes and not self._plan.ignore_labels:
                 choices = {each: _choice(question.asked, labels, each) for each in given}
-                yield from self._answers(state, grown, question, column, choices)
+                test = self._test_rows(grown, question, column)
+                for annotator, cells in votes.items():
+                    answers = {row: choices[names] for row, names in cells.items()}
+                    if annotator and column in self._without_ids:
+                        # Only its text ties an item's votes together.
+                        answers = {int(leaders[row]): choice for row, choice in answers.items()}
+                    yield from merge.answers(question, leaders, annotator, answers, test)
+            for key in {name, column} if len(asked) > 1 else [*self._suggestions]:
+                suggested = self._suggestions.pop(key, {})
+                yield from suggestion_events(question, labels, leaders, suggested, self._found)
+        self._found.notes += [
+            f"Left out the suggestions for {name!r}, which is no question of this project."
+            for name in self._suggestions
+        ]
+
+    def _check_multi_label(self, names: list[str], existing: dict[str, Question]) -> None:
+        for name in sorted(self._multi_label):
+            if name.casefold() not in {each.casefold() for each in names}:
+                raise LabelogError(
+                    f"--multi-label {name} names no question: give it one of "
+                    f"{', '.join(dict.fromkeys(names))}."
+                )
+        self._found.notes += [
+            f"{name!r} still takes one label: that is fixed when a project is created."
+            for name in self._plan.options.get("multi_label", ())
+            if name in existing and not existing[name].asked.multi_label
+        ]
 
     def _columns(self, known: Sequence[str], keep_names: bool) -> dict[str, str]:
         """Per question, its column. With one of each, the usual name matches any other."""
@@ -98,10 +160,11 @@ class Answers:
     ) -> events.QuestionAdded:
         labels = [*plan.labels, *found]
         tree = len(labels) > 1 and all("/" in label.strip("/") for label in labels)
+        several = {each.casefold() for each in self._multi_label}
         return events.QuestionAdded(
             number,
             naming.clean(name, "question's name"),
-            plan.multi_label or column in self._multi_label,
+            plan.multi_label or not several.isdisjoint({name.casefold(), column.casefold()}),
             tree if plan.tree is None else plan.tree,
             plan.per,
             plan.fold_under,
@@ -124,58 +187,19 @@ class Answers:
         labels.change(0, tuple(more))
         for name in found:
             if (taken := labels.all[naming.find_label(labels, name) or 0].name) != name:
-                self.notes.append(f"The label {name!r} was taken as {taken!r}.")
+                self._found.notes.append(f"The label {name!r} was taken as {taken!r}.")
         if more and had_labels:
-            self.notes.append(f"New labels: {', '.join(label.name for label in more[:20])}.")
-        self.counts["labels"] += len(added + more)
+            self._found.notes.append(f"New labels: {', '.join(label.name for label in more[:20])}.")
+        self._found.counts["labels"] += len(added + more)
         if added or more:
             yield events.LabelsChanged(asked.question, "find", tuple(added + more))
 
-    def _answers(
-        self,
-        state: State,
-        grown: State,
-        question: Question,
-        column: str,
-        choices: dict[Names, Choice | None],
-    ) -> Iterator[events.Event]:
-        leaders = grown.leaders(question.asked.per)
-        test = np.zeros(0, np.int64)
-        if self._fair[column]:
-            draws, fair = Draws(grown), np.concatenate(self._fair[column])
-            room = MOST_TEST_ROWS - int(question.settling_column("test").sum())
-            test = draws.test_order[np.isin(draws.test_order, fair)][: max(room, 0)]
-        for annotator, votes in self._votes[column].items():
-            answers = {row: choices[labels] for row, labels in votes.items()}
-            if annotator is None:
-                _leave_to_leaders(answers, question, leaders)
-            elif column in self._without_ids:  # Only its text ties an item's votes together.
-                answers = {int(leaders[row]): choice for row, choice in answers.items()}
-            if len(question.answers.table):
-                person = state.people.get(annotator or "")
-                known = [x for x in answers if _has(question, x, person, annotator, answers[x])]
-                for row in known:
-                    del answers[row]
-                self.counts["replaced"] += sum(
-                    _vote(question, x, person) is not None for x in answers
-                )
-            if answers:
-                self.counts["answers"] += len(answers)
-                tested = test[np.isin(test, list(answers))]
-                number = question.asked.question
-                yield answers_added(number, "import", answers, tested, annotator)
-
-
-def _reconciled(first: Names, second: Names, record: Record, layout: Layout) -> Names:
-    """Two unsigned answers to one item."""
-    if first is None or second is None:
-        return second if first is None else first
-    if {name.casefold() for name in first} != {name.casefold() for name in second}:
-        raise LabelogError(
-            f"{layout.name} gives the item {(record.id or record.text or '')[:60]!r} two different "
-            "answers: keep one, or name the --annotator-column."
-        )
-    return first
+    def _test_rows(self, grown: State, question: Question, column: str) -> np.ndarray:
+        if not self._fair[column]:
+            return np.zeros(0, np.int64)
+        order, fair = Draws(grown).test_order, np.concatenate(self._fair[column])
+        room = MOST_TEST_ROWS - int(question.settling_column("test").sum())
+        return order[np.isin(order, fair)][: max(room, 0)]
 
 
 def _choice(asked: events.QuestionAdded, labels: LabelSet, given: Names) -> Choice | None:
@@ -187,41 +211,3 @@ def _choice(asked: events.QuestionAdded, labels: LabelSet, given: Names) -> Choi
     if given is None or not (given or asked.multi_label):
         return None
     return tuple(sorted({naming.find_label(labels, name) or 0 for name in given}))
-
-
-def _leave_to_leaders(
-    answers: dict[int, Choice | None], question: Question, leaders: np.ndarray
-) -> None:
-    """A duplicate keeps an answer of its own only where that differs from its original's."""
-    for row in np.flatnonzero(leaders != np.arange(len(leaders))).tolist():
-        if row not in answers or (row < len(question.own) and question.own[row] >= 0):
-            continue
-        leader = int(leaders[row])
-        settled = question.settled(leader) if leader < len(question.own) else None
-        if leader not in answers and settled:
-            theirs = question.labels.resolve(question.answers.choices[settled.choice])
-        else:
-            if answers.get(leader) is None:
-                answers[leader] = answers[row]
-            theirs = answers[leader]
-        if answers[row] in (theirs, None):
-            del answers[row]
-
-
-def _vote(question: Question, row: int, person: int | None) -> tuple[int, Choice | None] | None:
-    if person is None or row >= len(question.own):
-        return None
-    return question.standing(row).votes.get(person)
-
-
-def _has(
-    question: Question, row: int, person: int | None, annotator: str | None, choice: Choice | None
-) -> bool:
-    if row >= len(question.own) or question.answers.latest[row] < 0:
-        return False
-    if (vote := _vote(question, row, person)) and vote[1] == choice:
-        return True
-    settled = question.settled(row) if annotator is None else None
-    return bool(
-        settled and question.labels.resolve(question.answers.choices[settled.choice]) == choice
-    )

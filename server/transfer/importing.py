@@ -1,19 +1,24 @@
 """Adds sources to a project, whole or not at all."""
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from labelog.errors import LabelogError
-from labelog.server.protocol.records import Layout, Source
+from labelog.server.protocol.records import Source
 from labelog.server.protocol.replies import ImportSummary
+from labelog.server.transfer.findings import Findings, summarize
 from labelog.server.transfer.imported_answers import Answers
-from labelog.server.transfer.imported_rows import Rows
+from labelog.server.transfer.imported_rows import Rows, SourceRows
+from labelog.server.transfer.label_tables import LabelTable, packed
 from labelog.server.transfer.plan import ImportPlan
-from labelog.store import events, fold
+from labelog.store import events
+from labelog.store.codec import pack
+from labelog.store.reader import Reader
 from labelog.store.state import State
 from labelog.store.writer import Writer
-from labelog.wording import counted
+
+Read = list[tuple[SourceRows, LabelTable]]
 
 
 def import_sources(
@@ -22,88 +27,82 @@ def import_sources(
     """Rows are written a chunk at a time, between other people's answers, and one commit then
     makes them part of the project. Run one import at a time.
     """
-    state, rows, answers, layouts = writer.live, Rows(writer, plan), Answers(plan), []
-    start = state.size
+    state, found = writer.live, Findings()
     # The collector would walk the same million live tuples again and again, and find no cycle.
     gc.disable()
     try:
-        for source in sources:
-            if source.layout.kind != state.project.kind:
-                raise LabelogError(
-                    f"{source.layout.name} holds items of the kind {source.layout.kind}, and this "
-                    f"project's are {state.project.kind}: give it a project of its own."
-                )
-            layouts.append(source.layout)
-            answers.read(source.layout, rows.read(source))
-        rows.finish()
-        if not rows.size:
-            raise LabelogError("There are no items in that: give a file with at least one.")
-        with writer.lock:
-            new = [*rows.events, *answers.to_events(state, _grown(state, rows.events))]
-            read = {source.sha256 for source in state.sources}
-            news = any(not isinstance(x, events.SourceRead) or x.sha256 not in read for x in new)
-            if news and not plan.dry_run:
-                writer.append(actor, *new, key=key)
+        # A connection of its own, so that looking things up keeps nobody's answer waiting.
+        with Reader(writer.path) as reader:
+            read = _read(Rows(writer, reader, plan, found), state, sources)
+            found.counts["added"] = sum(source.count for source, _ in read)
+            if not state.size + found.counts["added"]:
+                raise LabelogError("There are no items in that: give a file with at least one.")
+            answers = Answers(reader, state, plan, read, found)
+            new = list(_source_events(read, plan))
+            with writer.lock:
+                new += answers.to_events(state, new)
+                if _is_news(state, new) and not plan.dry_run:
+                    writer.append(actor, *new, key=key)
+            found.notes += filter(None, (_recognized(source) for source, _ in read))
+            return summarize(found, [source.layout for source, _ in read], plan, reader.items)
     finally:
         gc.enable()
         with suppress(LabelogError):
             writer.discard_staged()
-    return _summary(layouts, rows, answers, rows.size - start, plan)
 
 
-def _grown(state: State, added: list[events.Event]) -> State:
-    grown = State(project=state.project, original=state.original)
-    grown.turn, grown.dialogue = state.turn, state.dialogue
-    for event in added:
-        fold.apply(grown, events.Logged(0, "", "", event, b""))
-    return grown
+def _read(rows: Rows, state: State, sources: Iterable[Source]) -> Read:
+    read = []
+    for source in sources:
+        layout = source.layout
+        if layout.kind != state.project.kind:
+            raise LabelogError(
+                f"{layout.name} holds items of the kind {layout.kind}, and this "
+                f"project's are {state.project.kind}: give it a project of its own."
+            )
+        tracked = SourceRows(layout, rows.size)
+        read.append((tracked, LabelTable(layout, rows.read(source, tracked), state.size)))
+    return read
 
 
-def _summary(
-    layouts: list[Layout], rows: Rows, answers: Answers, added: int, plan: ImportPlan
-) -> ImportSummary:
-    empty, conflicts = sum(layout.empty for layout in layouts), rows.conflicts
-    counts = rows.counts + answers.counts
-    parts = [
-        f"{'Would add' if plan.dry_run else 'Added'} {counted(added, 'item')}",
-        counts["duplicates"]
-        and f"{counted(counts['duplicates'], 'duplicate')} among them, asked once",
-        counts["known"] and f"{counts['known']:,} already there",
-        empty and f"{counted(empty, 'empty text')} left out",
-        counts["labels"] and counted(counts["labels"], "label"),
-        counts["answers"] and f"{counted(counts['answers'], 'existing answer')} imported",
-        counts["replaced"] and f"{counts['replaced']:,} of them in place of earlier ones",
-        plan.ignore_labels and "the file's answers ignored",
-    ]
-    lines = [
-        *map(_reading, layouts),
-        " · ".join(part for part in parts if isinstance(part, str)) + ".",
-    ]
-    if conflicts:
-        shown = ", ".join(map(repr, conflicts[:5])) + ", …" * (len(conflicts) > 5)
-        lines.append(
-            f"Left out {counted(len(conflicts), 'row')} with a known id and a different text "
-            f"({shown}): give them new ids to add them."
+def _source_events(read: Read, plan: ImportPlan) -> Iterator[events.Event]:
+    for source, table in read:
+        layout = source.layout
+        if source.count:
+            yield source.added()
+        yield events.SourceRead(
+            layout.name,
+            layout.sha256,
+            source.first,
+            source.count,
+            layout.columns,
+            plan.options,
+            layout.text_columns,
+            layout.show_columns,
+            layout.place,
+            pack(source.rows),
+            () if plan.ignore_labels else packed(table.cells),
         )
-    lines += [note for layout in layouts for note in layout.notes] + answers.notes
-    return ImportSummary(
-        tuple(lines),
-        added,
-        counts["duplicates"],
-        counts["known"],
-        len(conflicts),
-        empty,
-        counts["answers"],
+
+
+def _is_news(state: State, new: list[events.Event]) -> bool:
+    """A file that changed is logged even if nothing follows from that: the next merge needs it."""
+    last = {source.place: source.sha256 for source in state.sources if source.place}
+    read = {source.sha256 for source in state.sources}
+    return any(
+        not isinstance(x, events.SourceRead)
+        or x.sha256 not in read
+        or last.get(x.place, x.sha256) != x.sha256
+        for x in new
     )
 
 
-def _reading(layout: Layout) -> str:
-    columns = {
-        "text": layout.text_column,
-        "ids": layout.id_column,
-        "answers": ", ".join(layout.questions),
-        "annotators": layout.annotator_column,
-        "dialogues": layout.dialogue_column,
-    }
-    used = "".join(f" · {role} in “{column}”" for role, column in columns.items() if column)
-    return f"{layout.name}: {', '.join(filter(None, [layout.format, layout.encoding]))}{used}."
+def _recognized(source: SourceRows) -> str | None:
+    """Says so where rows were known by their content alone."""
+    layout, readings = source.layout, source.readings
+    if not readings or layout.id_column or any(x.source.sha256 == layout.sha256 for x in readings):
+        return None
+    return (
+        f"{layout.name} was taken for a later version of the {readings[0].source.name} of event "
+        f"{readings[0].seq}, whose rows it holds. If they are other rows, add it with --as-new."
+    )

@@ -36,6 +36,8 @@ class ImportPlan:
     options: dict[str, Any] = field(default_factory=dict)
     """The flags that the sources are read with, to be kept in the log."""
     find_duplicates: bool = True
+    as_new: bool = False
+    """No source is a later version of an earlier one, whatever rows they share."""
 
 
 def read_questions(path: Path) -> tuple[QuestionPlan, ...]:

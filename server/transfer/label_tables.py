@@ -1,0 +1,93 @@
+"""What a file says of its rows, whether or not that is new to the project."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from labelog.errors import LabelogError
+from labelog.server.protocol.records import Layout, Record
+from labelog.store.codec import pack, unpack
+
+Names = tuple[str, ...] | None
+Slot = tuple[str, str | None]
+"""A label column, and an annotator, None for unsigned answers, or VERDICT."""
+Cells = dict[Slot, dict[int, Names]]
+Suggestions = dict[int, tuple[tuple[str, ...], float | None]]
+"""Per row: label names and a confidence."""
+
+VERDICT = ""
+"""In a labelog export, the label that the project had settled on. There None is an empty cell."""
+
+
+class LabelTable:
+    def __init__(self, layout: Layout, records: Iterator[tuple[int, Record]], size: int) -> None:
+        """The project has `size` rows already."""
+        self.cells: Cells = defaultdict(dict)
+        self.by_person = defaultdict[str, list[int]](list)
+        """Per column of an export: the known rows that it marks as answered by a person."""
+        self.suggestions = defaultdict[tuple[str, str], Suggestions](dict)
+        """Per column and source."""
+        self.bare = False
+        interned: dict[Names, Names] = {}
+        for row, record in records:
+            self.bare = self.bare or record.text is None
+            for column, model, names, confidence in record.suggestions:
+                self.suggestions[column, model][row] = names, confidence
+            for column, labels, source in record.verdicts:
+                self.cells[column, VERDICT][row] = interned.setdefault(labels, labels)
+                if source == "person" and row < size:
+                    self.by_person[column].append(row)
+            for column, labels, annotator in record.votes:
+                if (
+                    annotator is None
+                    and row < size
+                    and row in self.cells.get((column, VERDICT), ())
+                ):
+                    continue
+                votes = self.cells[column, annotator or None]
+                if annotator is None and row in votes:
+                    item = repr((record.id or record.text or "")[:60])
+                    labels = reconciled(votes[row], labels, f"{layout.name} gives the item {item}")
+                votes[row] = interned.setdefault(labels, labels)
+        self.cells = dict(self.cells)
+
+    def answered(self, column: str) -> np.ndarray:
+        slots = (votes for (name, _), votes in self.cells.items() if name == column)
+        rows = (row for votes in slots for row, labels in votes.items() if labels is not None)
+        return np.fromiter(rows, np.int64)
+
+
+def packed(cells: Cells) -> tuple[tuple[Any, ...], ...]:
+    return tuple(
+        (*slot, *map(pack, (rows, picks)), names) for slot, rows, picks, names in coded(cells)
+    )
+
+
+def coded(cells: Cells) -> Iterator[tuple[Slot, np.ndarray, np.ndarray, tuple[Names, ...]]]:
+    """Per slot: its rows, and for each a place among the slot's different cells."""
+    for slot, votes in cells.items():
+        places = {names: place for place, names in enumerate(dict.fromkeys(votes.values()))}
+        picks = np.fromiter(map(places.__getitem__, votes.values()), np.int32)
+        yield slot, np.fromiter(votes, np.int32), picks, tuple(places)
+
+
+def unpacked(stored: tuple[tuple[Any, ...], ...]) -> Cells:
+    return {
+        (column, annotator): dict(
+            zip(unpack(rows).tolist(), map(names.__getitem__, unpack(picks).tolist()), strict=True)
+        )
+        for column, annotator, rows, picks, names in stored
+    }
+
+
+def reconciled(first: Names, second: Names, who_gives_what: str) -> Names:
+    """Two unsigned answers to one item."""
+    if first is None or second is None:
+        return second if first is None else first
+    if {name.casefold() for name in first} != {name.casefold() for name in second}:
+        raise LabelogError(
+            f"{who_gives_what} two different answers: keep one, or name the --annotator-column."
+        )
+    return first

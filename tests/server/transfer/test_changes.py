@@ -1,0 +1,312 @@
+"""An import applies only what that file changed."""
+
+import csv
+import json
+import stat
+
+import pytest
+
+from labelog.server.protocol import requests as ask
+
+HEADER = ("text", "label")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return tmp_path / "p.labelog"
+
+
+@pytest.fixture
+def init(cli, write_csv, project):
+    def make(rows, *flags, header=HEADER, name="items.csv"):
+        file = write_csv(rows, name, header)
+        return cli("init", project, file, "--encoder", "none", *flags).stderr
+
+    return make
+
+
+@pytest.fixture
+def add(cli, write_csv, project):
+    def send(rows, *flags, header=HEADER, name="items.csv"):
+        return cli("add", project, write_csv(rows, name, header), *flags).stderr
+
+    return send
+
+
+@pytest.fixture
+def labels(exported, project):
+    return lambda: "".join(row["label"] or "-" for row in exported(project, "--all"))
+
+
+@pytest.fixture
+def work(project):
+    """Sends requests as the owner; a pair is an item's id and its label."""
+    from labelog.server.api.hosting import in_process
+
+    def do(*steps):
+        with in_process(project) as send:
+            for step in steps:
+                if isinstance(step, str):
+                    step = ask.Answer(send(ask.GetCard(step[:-1])).ticket, (step[-1],))
+                send(step)
+
+    return do
+
+
+def edit(file, changes, column="label", to=None):
+    rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
+    for row in rows:
+        row[column] = changes.get(row["id"], row[column])
+    with (to or file).open("w", newline="") as out:
+        csv.writer(out).writerows([rows[0], *(row.values() for row in rows)])
+    return to or file
+
+
+@pytest.mark.parametrize("shared", [["thanks"], ["thanks", "ok"]])
+def test_a_name_does_not_make_two_files_one_source(init, add, labels, tmp_path, shared):
+    for month in ("jan", "feb"):
+        (tmp_path / month).mkdir()
+    init([(text, "x") for text in (*shared, "january")], name="jan/t.csv")
+    add([(text, "y") for text in (*shared, "february")], name="feb/t.csv")
+    assert labels() == "x" * (len(shared) + 1) + "y" * (len(shared) + 1)
+
+
+def test_nor_does_standard_input_or_one_path_for_every_batch(init, add, cli, project, labels):
+    init([("thanks", "x"), ("first", "x")])
+    add([("thanks", "y"), ("second", "y")])
+    for batch in ("thanks,z\nthird,z", "thanks,x", "thanks,y", "thanks,z\nthird,z\nfourth,x"):
+        cli("add", project, "-", input=f"text,label\n{batch}\n")
+    assert labels() == "xxyyzzxyx"
+
+
+def test_a_grown_copy_is_known_by_its_content_unless_it_is_said_to_be_new(init, add):
+    rows = [(f"text {number}", "x") for number in range(8)]
+    init(rows)
+    said = add([*rows[:0:-1], ("new", "y")], name="copy.csv")
+    assert "Added 1 item" in said and "later version of the items.csv" in said
+    assert "Added 8 items · 8 duplicates" in add(rows, "--as-new")
+
+
+@pytest.mark.parametrize("header", [HEADER, ("id", *HEADER)])
+def test_unchanged_cells_undo_no_work(init, add, work, labels, header):
+    def rows(given):
+        return [(at, f"text {at}", x.strip("-"))[-len(header) :] for at, x in enumerate(given, 1)]
+
+    init(rows("xyzx-"), header=header)
+    work(ask.ChangeLabel("retire", "z"), ask.ChangeLabel("rename", "y", "w"), "1w", "5x")
+    assert "Added 1 item" in add(rows("xyzxxx"), header=header)
+    work("5w")
+    said = add(rows("xyzxxxy"), header=header)
+    assert labels() == "ww-xwxw" and "Ignored the labels of 3 items ('1', '3', '5')" in said
+    work(ask.Revert(seq=6, preview=False))
+    assert "Added 0 items" in add(rows("xyzxxxy"), header=header)
+    assert labels() == "w---wxw"
+
+
+def test_the_summary_says_what_became_of_each_change(init, add, work, labels):
+    header = ("text", "label", "status")
+    init([("a", "x", "open"), ("b", "", ""), ("c", "x", ""), ("d", "y", "")], header=header)
+    work("2x", "3y")
+    rows = [("a", "y", "closed"), ("b", "y", ""), ("c", "z", ""), ("d", "", "")]
+    assert add(rows, "--dry-run", header=header) == (said := add(rows, header=header)).replace(
+        "Added", "Would add"
+    )
+    for line in (
+        "Replaced the answer of 1 item ('1')",
+        "Now disputed: 1 item ('2')",
+        "Ignored for 1 item ('3')",
+        "emptied labels of 1 item ('4')",
+        "Ignored changes to “status” in 1 row",
+    ):
+        assert line in said
+    assert labels() == "y-yy"
+    add([("a", "x", "open"), *rows[1:]], header=header)
+    assert labels() == "x-yy"
+
+
+def test_export_says_what_it_left_out(init, add, work, cli, project, exported):
+    init([("a", ""), ("b", "x"), ("c", "")])
+    work("1x", ask.Note("3", "ask legal", True))
+    add([("a", "y"), ("b", "x"), ("c", "")])
+    said = cli("export", project, "-").stderr
+    assert "disputed answers of 1 item" in said and "notes and flags of 1 item" in said
+    noted = exported(project, "--notes")[-1]
+    assert noted["id"] == "3" and noted["flagged"] and "owner: ask legal" in noted["notes"]
+
+
+def test_a_duplicate_keeps_the_label_that_its_cell_still_has(init, add, labels):
+    init([("a", "x"), ("b", "x"), ("a", "x"), ("a", "")])
+    add([("a", "y"), ("b", "x"), ("a", "x"), ("a", "")])
+    assert labels() == "yxxy"
+
+
+@pytest.mark.parametrize("flags", [(), ("--votes",), ("--all",)])
+@pytest.mark.parametrize("moved", [False, True])
+def test_edits_to_an_export_count_and_its_other_cells_do_not(
+    init, work, cli, project, labels, exported, tmp_path, flags, moved
+):
+    init([(text, "") for text in "abcdef"], "--labels", "x,y,z,w")
+    work("1x", "2x", "3x", "4w", "5x")
+    file = tmp_path / "out.csv"
+    cli("export", project, file, *flags)
+    work("3y", "6y", ask.ChangeLabel("retire", "w"))
+    file = edit(file, {"1": "y", "2": "z"}, to=tmp_path / "fixed.csv" if moved else None)
+    assert "Replaced the answer of 2 items" in cli("add", project, file).stderr
+    assert labels() == "yzy-xy"
+    assert {row["label_source"] for row in exported(project)} == {"person"}
+    work("1z")
+    cli("add", project, edit(file, {"2": "x"}))
+    assert labels() == "zxy-xy"
+    cli("verify", project)
+
+
+def test_an_edit_back_counts_and_one_against_a_newer_answer_is_a_dispute(
+    init, work, cli, project, labels, tmp_path
+):
+    init([("a", ""), ("b", "")], "--labels", "x,y,z")
+    work("2x", "1x", "1y")
+    cli("export", project, tmp_path / "out.csv")
+    work("2y")
+    said = cli("add", project, edit(tmp_path / "out.csv", {"1": "x", "2": "z"})).stderr
+    assert labels() == "x-" and "Now disputed: 1 item ('2')" in said
+
+
+def test_another_projects_export_overrules_nobody(init, work, cli, project, labels, tmp_path):
+    init([("a", ""), ("b", "")], "--labels", "x,y")
+    other = tmp_path / "other.labelog"
+    cli("backup", project, other)
+    work("1x", "2x")
+    cli("export", project, tmp_path / "out.csv")
+    other.replace(project)
+    work("1y", "2x")
+    cli("add", project, tmp_path / "out.csv")
+    assert labels() == "-x"
+
+
+def test_a_folded_export_is_no_edit(init, cli, project, exported, tmp_path):
+    init([(f"text {at}", x) for at, x in enumerate(["a/x"] * 20 + ["b/y", "b/y", "a/rare"])])
+    cli("export", project, tmp_path / "out.csv", "--fold-under", 0.05)
+    cli("add", project, edit(tmp_path / "out.csv", {"1": "a"}))
+    assert [row["label"] for row in exported(project)[::22]] == ["a", "a/rare"]
+
+
+@pytest.mark.parametrize(
+    ("secret", "grown", "added"),
+    [
+        ("2", "aSbcn", "n"),
+        ("2", "naSbcS", "n"),
+        ("2", "abcn", "n"),
+        ("4", "abcSn", "n"),
+        ("1", "nSabc", "n"),
+        ("2", "anSbcm", "m"),
+        ("2", "cbanS", ""),
+        ("4", "abnS", ""),
+    ],
+)
+def test_a_redacted_row_stays_out_of_its_grown_source(
+    init, add, cli, project, exported, secret, grown, added
+):
+    def rows(letters):
+        return [("pin zebra4417" if each == "S" else each, "x") for each in letters]
+
+    init(rows("abc"[: int(secret) - 1] + "S" + "abc"[int(secret) - 1 :]))
+    cli("redact", project, secret, "--yes")
+    assert ("redacted one stood" in add(rows(grown))) == ("S" in grown)
+    add(rows(grown + "z"))
+    assert "".join(row["text"] for row in exported(project)) == f"abc{added}z"
+    assert b"zebra4417" not in project.read_bytes()
+
+
+def test_a_new_row_does_not_bring_a_redacted_text_in_its_context(init, add, cli, project):
+    header, secret = ("id", "text", "context"), "pin zebra4417"
+    init([("1", secret, "[]"), ("2", "b", "[]")], header=header)
+    cli("redact", project, "1", "--yes")
+    add([("1", secret, "[]"), ("2", "b", "[]"), ("3", "c", json.dumps([secret]))], header=header)
+    assert b"zebra4417" not in project.read_bytes() and b'["[redacted]"]' in project.read_bytes()
+
+
+def test_papers_are_asked_once_and_rows_that_read_differently_are_not(init, add, work, labels):
+    header, none = ("title", "abstract", "doi", "year"), "[No abstract available]"
+    rows = [(f"On the {x} of tides", none, f"10.1000/{x}", "2020") for x in ("rise", "fall")]
+    assert "duplicate" not in init(
+        rows, "--labels", "x,y", "--text-column", "abstract", header=header
+    )
+    more = [("ON THE RISE OF TIDES.", "We watched the sea.", "", "2020")]
+    assert "1 duplicate paper" in add(more, header=header, name="more.csv")
+    work("1x")
+    assert labels() == "x-x"
+    assert "Added 0 items" in add(rows[::-1], header=header)
+
+
+def test_text_columns_are_joined_recorded_and_exported(init, cli, project, exported, tmp_path):
+    from labelog.store.reader import Reader
+
+    header = ("subject", "body", "plan")
+    rows = [("Late parcel again", "It has not come yet.", plan) for plan in ("free", "gold")]
+    flags = ("--text-column", "subject", "--text-column", "body", "--show-column", "plan")
+    assert "duplicate" not in init(rows, *flags, header=header)
+    with Reader(project) as reader:
+        (source,) = reader.state().sources
+    assert (source.text_columns, source.show_columns) == (header[:2], header[2:])
+    first = exported(project, "--all")[0]
+    assert first["text"] == "\n\n".join(rows[0][:2]) and tuple(map(first.get, header)) == rows[0]
+    cli("export", project, tmp_path / "out.csv", "--all")
+    said = cli("add", project, tmp_path / "out.csv").stderr
+    assert "2 already there" in said and "Ignored" not in said
+
+
+def test_suggestions_are_stored_once_and_add_no_label(init, add, project):
+    header, rows = ("text", "guess", "sure"), [("a", "x", "0.9"), ("b", "q", "0.5")]
+    flags = ("--suggestion-column", "guess", "--confidence-column", "sure")
+    said = init(rows, "--labels", "x,y", *flags, header=header)
+    assert "2 labels · 1 suggestion" in said and "no label fits ('q')" in said
+    assert "· 1 suggestion" not in add(rows, header=header)
+    assert "· 1 suggestion" in add([rows[0], ("b", "y", "0.5")], header=header)
+
+
+def test_multi_label_needs_no_column_but_a_question(cli, write_csv, project, desk):
+    command = ("init", project, write_csv(["a"]), "--encoder", "none", "--multi-label")
+    assert "tags names no question" in cli(*command, "tags", code=1).stderr
+    cli(*command, "label")
+    assert desk(project).state.questions[0].asked.multi_label
+
+
+def test_what_comes_of_a_private_file_is_private(cli, write_csv, messages, project, tmp_path):
+    file = write_csv(messages(20).items(), header=HEADER)
+    file.chmod(0o600)
+    cli("init", project, file, "--encoder", "none")
+    cli("export", project, tmp_path / "out.csv")
+    cli("train", project, "--out", tmp_path / "out.model")
+    assert {stat.S_IMODE(each.stat().st_mode) for each in tmp_path.iterdir()} == {0o600}
+
+
+def test_no_request_of_an_upload_is_over_a_megabyte(
+    init, add, cli, write_csv, project, serve, monkeypatch
+):
+    import httpx2
+
+    init([("first", "x")], "--ignore-labels")
+    server, sizes, post = serve(project), [], httpx2.Client.post
+
+    def measured(client, url, content=b"", **rest):
+        sizes.append(len(content))
+        return post(client, url, content=content, **rest)
+
+    monkeypatch.setattr(httpx2.Client, "post", measured)
+    monkeypatch.setenv("LABELOG_TOKEN", server.token)
+    file = write_csv([("first", "x"), ("長" * 600_000, "y")], header=HEADER)
+    said = cli("add", server.url, file).stderr
+    assert "Added 1 item · 1 already there" in said and "answers ignored" in said
+    assert max(sizes) < 10**6 < sum(sizes)
+
+
+def test_label_shows_the_first_item_of_a_file_that_needed_a_guess(
+    cli, write_csv, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("labelog.client.cli.label._need_terminal", lambda: None)
+    monkeypatch.setattr("labelog.client.cli.label._run_locally", lambda *arguments: None)
+    file = write_csv([("text", "label"), ("It is late.", "x")], header=("Our tickets",))
+    said = cli("label", file, "--encoder", "none", input="n\n", code=1).stderr
+    assert "reads:\nIt is late.\nlabel: x" in said and list(tmp_path.iterdir()) == [file]
+    cli("label", file, "--encoder", "none", input="y\n")
+    assert file.with_suffix(".labelog").exists()
