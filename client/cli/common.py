@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import click
 
 from labelog.client.cli.output import labels_text, say, show_table
 from labelog.client.cli.progress import progress_bar
+from labelog.errors import LabelogError
 from labelog.wording import shortened
 
 if TYPE_CHECKING:
@@ -55,6 +57,23 @@ part_options = options(
     click.option("--model", metavar="NAME", help="What learns, or MODULE:NAME."),
     click.option("--encoder", metavar="NAME|none", help="A hub name or a folder."),
 )
+
+
+def goal_options(command: Callable[..., Any]) -> Any:
+    """Adds the flags, and passes them to the command as `goal`: a measure and its target."""
+
+    @wraps(command)
+    def with_goal(*arguments: Any, **given: Any) -> Any:
+        goals = [(x, share) for x in ("accuracy", "recall") if (share := given.pop(x)) is not None]
+        if len(goals) > 1:
+            raise LabelogError("Give just one of --accuracy and --recall.")
+        return command(*arguments, goal=goals[0] if goals else None, **given)
+
+    share: dict[str, Any] = {"type": float, "metavar": "SHARE"}
+    return options(
+        click.option("--accuracy", **share, help="Finish once this share of all labels is right."),
+        click.option("--recall", **share, help="Finish once this share of the relevant is found."),
+    )(with_goal)
 
 
 def allow(*typed: str | None) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Commands that move data: init, add, status, export and backup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +13,10 @@ from labelog.client.cli.progress import progress_bar
 from labelog.client.cli.read_options import read_options
 from labelog.server.protocol.catalog import WRITERS
 from labelog.server.protocol.records import ReadOptions
-from labelog.wording import counted
+from labelog.wording import counted, share_words
 
 if TYPE_CHECKING:
-    from labelog.server.protocol.replies import ImportSummary
+    from labelog.server.protocol.replies import ImportSummary, Shares
 
 _files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 _dry_run = click.option("--dry-run", is_flag=True, help="Only print the summary.")
@@ -38,6 +38,7 @@ project_options = common.options(
     click.option("--labels-file", type=FILE, help="A label a line; after a tab, its description."),
     click.option("--questions", type=FILE, help="A TOML file that describes the questions."),
     common.part_options,
+    common.goal_options,
     click.option("--mask", metavar="patterns|names", help="Hide entities from the model."),
     click.option(
         "--test-share",
@@ -105,8 +106,9 @@ def add(target: str, files: tuple[str, ...], **flags: Any) -> None:
 
 @click.command()
 @project_argument
+@click.option("--by", metavar="COLUMN", help="Each label's share for each value of this column.")
 @common.json_option
-def status(project: Path, as_json: bool) -> None:
+def status(project: Path, by: str | None, as_json: bool) -> None:
     """Show counts, scores and the log's head hash.
 
     \b
@@ -117,12 +119,36 @@ def status(project: Path, as_json: bool) -> None:
 
     with common.reading(project) as file:
         facts = file.status()
+    shares = _shares(project, by, facts["questions"]) if by else {}
+    for name, groups in shares.items():
+        facts["questions"][name]["shares_by"] = groups
     if as_json:
         show_json(facts)
         return
     for lines, table in status_blocks(facts):
         show(*lines)
         show_table(table)
+    for name, groups in shares.items():
+        show("", f"{name} by {by}:")
+        header = ("", by, "items", *(each.label for each in groups[0].shares)) if groups else ()
+        rows = [
+            (
+                "",
+                x.value or "(empty)",
+                f"{x.items:,}",
+                *(share_words(**vars(y.share)) for y in x.shares),
+            )
+            for x in groups
+        ]
+        show_table([header, *rows])
+
+
+def _shares(project: Path, by: str, questions: Iterable[str]) -> dict[str, tuple["Shares", ...]]:
+    from labelog.client.cli.local_server import sender
+    from labelog.server.protocol.requests import GetShares
+
+    with sender(project) as send, progress_bar("Counting"):
+        return {name: send(GetShares(by, name))[1:] for name in questions}
 
 
 @click.command()

@@ -13,6 +13,7 @@ from typing import Any
 
 from labelog.client.connection import Address, Client, connect
 from labelog.errors import LabelogError
+from labelog.processes import DETACHED
 from labelog.server.api import hosting
 from labelog.server.protocol import is_url
 
@@ -91,7 +92,7 @@ class LocalServer:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                start_new_session=True,
+                **DETACHED,
             )
         assert self._process.stdout
         with self._process.stdout as output:

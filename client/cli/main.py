@@ -1,6 +1,8 @@
 """The command line."""
 
+import io
 import sqlite3
+import sys
 from typing import Any
 
 import click
@@ -66,4 +68,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write a redirected stream in its code page, which lacks most letters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cli(prog_name="labelog")

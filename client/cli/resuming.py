@@ -85,6 +85,7 @@ def change_settings(client: "Client", flags: dict[str, Any]) -> list[str]:
     changed = {
         name: flags[name] for name, value in current.items() if flags[name] not in (None, value)
     }
-    if changed and (outcome := client.send(requests.Configure(**changed))).count:
-        return [outcome.message]
-    return []
+    outcomes = [client.send(requests.Configure(**changed))] if changed else []
+    if flags["goal"]:
+        outcomes.append(client.send(requests.SetGoal(flags["goal"][1], flags["goal"][0])))
+    return [outcome.message for outcome in outcomes if outcome.count]

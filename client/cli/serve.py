@@ -28,6 +28,7 @@ from labelog.client.cli.output import say, show_json
     help="How long a card stays with a person who does not answer.",
 )
 @common.part_options
+@common.goal_options
 @common.cluster_option
 @click.option("--json", "as_json", is_flag=True, help='Print {"url", "token"} once ready.')
 @click.option("--allow", multiple=True, hidden=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from labelog.server.handlers.owner import announced, owner_name, server_file
 from labelog.server.protocol.requests import Reply, Request
@@ -47,6 +47,7 @@ def serve(
     selector: str | None,
     model: str | None,
     encoder: str | None,
+    goal: tuple[Literal["accuracy", "recall"], float] | None,
     cluster: str | None,
     allowed: tuple[str, ...],
     until_unused: bool,
@@ -62,11 +63,13 @@ def serve(
     if path.is_file() and not is_project(path):
         serving.serve_model(path, endpoint, ready)
         return
-    if selector or model or encoder:
+    if selector or model or encoder or goal:
+        from labelog.server.dealing.goal_choice import goal_events
         from labelog.server.fitting.part_choice import setting_events
 
         with Writer(path) as writer:
             changes = setting_events(writer, writer.live, selector, model, encoder)
             writer.append(owner_name(), *changes)
+            writer.append(owner_name(), *(goal_events(writer.live, *goal) if goal else ()))
     trainer = TrainerOptions(allowed, cluster)
     serving.serve_project(path, endpoint, trainer, lease, ready, until_unused=until_unused)

@@ -42,7 +42,7 @@ class Project:
 
     def status(self) -> dict[str, Any]:
         """What `labelog status --json` prints."""
-        return status(self._reader.state())
+        return status(self._reader.state(), self._reader.remembered())
 
     def log(self, item: str | None = None, by: str | None = None) -> Iterator[Entry]:
         return history(self._reader, self._reader.state(), item, by)

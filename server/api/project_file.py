@@ -5,6 +5,7 @@ from typing import Any
 
 from labelog.server.api.places import remember_export
 from labelog.server.audit.blame import history
+from labelog.server.audit.guarantees import verify_project
 from labelog.server.handlers.owner import owner_name
 from labelog.server.protocol.records import Progress, Written
 from labelog.server.protocol.replies import Difference
@@ -12,16 +13,15 @@ from labelog.server.views.moments import state_at
 from labelog.server.views.status import status, status_blocks
 from labelog.store import copying
 from labelog.store.reader import Reader, explain, is_project
-from labelog.store.verify import verify
 
 __all__ = ["ProjectFile", "explain", "is_project", "status_blocks"]
 
 
 class ProjectFile(Reader):
-    history, verify, backup = history, verify, copying.backup
+    history, verify, backup = history, verify_project, copying.backup
 
     def status(self) -> dict[str, Any]:
-        return status(self.state())
+        return status(self.state(), self.remembered())
 
     def export(self, out: Path, progress: Progress, **plan: Any) -> Written:
         from labelog.server.transfer.exporting import ExportPlan, export_project

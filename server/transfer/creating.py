@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 from labelog.errors import LabelogError
+from labelog.server.dealing.goal_choice import goal_events
 from labelog.server.fitting.part_choice import setting_events
 from labelog.server.learning.reserve import TEST_SHARE
 from labelog.server.protocol.records import Source
@@ -30,6 +31,7 @@ class Setup:
     selector: str | None = None
     model: str | None = None
     mask: str | None = None
+    goal: tuple[Literal["accuracy", "recall"], float] | None = None
     permissions: int = 0o666
 
 
@@ -57,6 +59,8 @@ def create_project(
                 actor,
                 *setting_events(writer, writer.live, setup.selector, setup.model, encoder),
             )
+            if setup.goal:
+                writer.append(actor, *goal_events(writer.live, *setup.goal))
             name = encoder_name(writer.live.features.spec)
     line = f"Encoder: {name}." if name else "No encoder: the model works on word features."
     return replace(summary, lines=(*summary.lines, line))

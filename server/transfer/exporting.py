@@ -11,9 +11,11 @@ import numpy as np
 from labelog.server.fitting.folding import folded_names
 from labelog.server.formats.writing import write_rows
 from labelog.server.protocol.records import Given, Heading, Row, Vote, Written
+from labelog.server.views.goals import guarantee
 from labelog.server.views.moments import state_at
 from labelog.store.answers import Source
 from labelog.store.items import Item
+from labelog.store.labels import Choice
 from labelog.store.notes import note_text
 from labelog.store.protection import protected
 from labelog.store.question import DISPUTED, Question
@@ -73,11 +75,15 @@ def export_project(
     rows = _rows(reader, state, plan, whole, progress)
     keep = protected(reader, state, path)
     written = write_rows(path, heading, rows, format=plan.format, exact=plan.exact, protected=keep)
-    written.notes += (*(whole.notes if whole else ()), *_left_out(state, plan))
+    written.notes += (*(whole.notes if whole else ()), *_remarks(state, plan))
     return written, state
 
 
-def _left_out(state: State, plan: ExportPlan) -> Iterator[str]:
+def _remarks(state: State, plan: ExportPlan) -> Iterator[str]:
+    if state.finish.met:
+        yield guarantee(state)
+    elif plan.fill is not None:
+        yield "Nothing vouches for the model's labels: a goal, as with `label --accuracy`, does."
     disputed = np.any([each.verdicts() == DISPUTED for each in state.questions], axis=0)
     if count := int(disputed.sum()):
         yield (
@@ -95,8 +101,8 @@ def _rows(
     whole: "WholeProject | None",
     progress: Callable[[float, float], None],
 ) -> Iterator[Row]:
-    columns = {each.asked.name: _Column(each, plan.fold_under) for each in state.questions}
-    wanted = np.full(state.size, plan.all or whole is not None)
+    columns = {each.asked.name: _Column(state, each, plan.fold_under) for each in state.questions}
+    wanted = np.full(state.size, plan.all or whole is not None or bool(state.finish.met))
     for question in state.questions:
         wanted |= question.verdicts() >= 0
         wanted[question.answers.table["row"]] |= plan.votes
@@ -130,13 +136,13 @@ def _pages(
 
 
 class _Column:
-    def __init__(self, question: Question, fold_under: float | None) -> None:
-        self._question, self._verdicts = question, question.verdicts()
-        folded = folded_names(question, fold_under)
-        self._names = [
-            tuple(dict.fromkeys(folded[name] for name in question.labels.names(choice)))
-            for choice in question.answers.choices
-        ]
+    def __init__(self, state: State, question: Question, fold_under: float | None) -> None:
+        self._finish, self._question, self._verdicts = state.finish, question, question.verdicts()
+        self._folded = folded_names(question, fold_under)
+        self._names = [self._named(choice) for choice in question.answers.choices]
+
+    def _named(self, choice: Choice) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._folded[x] for x in self._question.labels.names(choice)))
 
     def given(
         self, rows: list[int], whole: "WholeProject | None", plan: ExportPlan
@@ -147,8 +153,12 @@ class _Column:
         answers = self._question.answers.table[verdicts[settled]][["choice", "source"]].tolist()
         for place, (choice, source) in zip(settled.tolist(), answers, strict=True):
             found[place] = Given(self._names[choice], _SOURCES[source])
+        places = np.flatnonzero(verdicts < 0).tolist()
+        vouched = self._finish.labels_for(self._question.asked.question, [rows[x] for x in places])
+        for place, labels in zip(places, vouched, strict=True):
+            found[place] = None if labels is None else Given(self._named(labels), "model")
         if whole and len(self._question.answers.table):
-            places = np.flatnonzero(verdicts < 0).tolist()
+            places = [place for place in places if not found[place]]
             guesses = whole.predict(self._question, [rows[at] for at in places], plan.fold_under)
             for place, guess in zip(places, guesses, strict=True):
                 found[place] = guess if (guess.confidence or 0) >= (plan.fill or 0) else None
