@@ -10,57 +10,54 @@ import argparse
 from statistics import geometric_mean
 
 import numpy as np
-from finish_runs import Fit, Project
-from finish_sets import GOAL, add_options, bargain_at_its_best, load_pool, run_peer, teaching
+from finish_sets import GOAL, add_options, bargain_at_its_best, load_pool, run_peer, simulation_of
 from simulations import print_head, print_row
 
-from labelog.server.finishing.doubts import doubts_of, estimate_accuracy, levels_of
+from labelog.server.experiments.goal_runs import GoalRun
+from labelog.server.experiments.simulation import Run
 from labelog.server.finishing.goal import Goal
 
 SETS = ["climate_stance_llm", "banking77_llm", "imdb_llm", "snips", "banking77", "customer_reviews"]
 
 
-def finished(pool, encoder, seed):
+def finished(pool, batch, seed):
     """The answers, the file's accuracy, and how far off the estimate was from 100 answers on."""
-    project, misses = Project(Goal("accuracy", GOAL), len(pool.y), seed), []
-
-    def fits():
-        for rows, test, chances in teaching(pool, encoder, seed):
-            fit = Fit(rows, test, doubts_of(chances), chances.argmax(axis=1) != pool.y)
-            yield fit
-            if project.seen.sum() >= 100:
-                estimate = estimate_accuracy(
-                    levels_of(fit.doubts[~project.seen]), project.evidence()
-                )
-                misses.append(abs(estimate - 1 + fit.wrong[~project.seen].mean()))
-
-    project.finish(fits())
-    return project.seen.sum(), project.truth(), misses
+    run = GoalRun(simulation_of(pool, batch), Goal("accuracy", GOAL), Run(seed=seed))
+    question, misses = run.state.questions[0], []
+    order = np.random.default_rng(seed).permutation(len(pool.y))
+    for foresight, _ in run:
+        if run.state.cards % 100 == 0:
+            rest = order[question.verdicts(order) < 0][:3000]
+            misses.append(abs(foresight.estimate(question) - 1 + np.mean(run.wrong(rest))))
+    return run.ending().answers, run.ending().truth, misses
 
 
 def screened(options, pool, seed):
     """The papers read and the recall, for labelog and then for buscarpy."""
+    simulation, choice = simulation_of(pool, options.batch), Run("relevance=included", seed=seed)
+    run = GoalRun(simulation, Goal("recall", GOAL), choice)
+    list(run)
+    project, learner = simulation.begin(choice)
+    learner.dataset.test[:], order = False, []
     positive = pool.y == pool.classes.index("included")
-    fits = [
-        Fit(rows, test, chances[:, pool.classes.index("included")], positive)
-        for rows, test, chances in teaching(pool, options.encoder, seed, "relevance")
-    ]
-    project = Project(Goal("recall", GOAL), len(positive), seed)
-    project.finish(fits)
-    found = positive[np.concatenate([fit.rows for fit in fits])].astype(int)
+    while positive[order].sum() < positive.sum():
+        order += [deal.row for deal in simulation.buy(project, learner, options.batch)]
+        learner.fit()
+    found = np.pad(positive[order].astype(int), (0, len(positive) - len(order)))
     read = run_peer(options, "buscarpy", found=found, goal=GOAL)
-    return project.seen.sum(), project.truth(), read, found[:read].sum() / found.sum()
+    return run.ending().answers, run.ending().truth, read, found[:read].sum() / found.sum()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
+    parser.add_argument("--batch", type=int, default=20, help="answers between retrains")
     options = parser.parse_args()
     print_head("Set", "Items", "BARGAIN", "labelog", "Saving", "Lowest accuracy", "Estimate off by")
     savings = []
     for name in SETS:
         pool = load_pool(options, name)
-        runs = [finished(pool, options.encoder, seed) for seed in range(options.seeds)]
+        runs = [finished(pool, options.batch, seed) for seed in range(options.seeds)]
         answers, accuracies, misses = zip(*runs, strict=True)
         peer, ours, off = bargain_at_its_best(options, pool), np.mean(answers), np.hstack(misses)
         savings.append(peer / ours)

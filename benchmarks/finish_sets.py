@@ -1,4 +1,4 @@
-"""What the finishing benchmarks share: the pools, the peers, and recorded runs of the learner."""
+"""What the finishing benchmarks share: the pools and the peers."""
 
 import json
 import tempfile
@@ -10,24 +10,20 @@ import peers
 import public_sets
 from public_sets import encode, read_rows
 
-from labelog.server.learning import registry
-from labelog.server.learning.dataset import UNLABELED, Dataset
+from labelog.server.experiments.simulation import Simulation
 from labelog.server.learning.encoders.text import ENGLISH
 from labelog.server.learning.examples import Examples, Hints
-from labelog.server.learning.loop import ActiveLearner
-from labelog.server.learning.reserve import TEST_SHARE, is_reserved, test_card_due
 from labelog.server.learning.suggestions.suggested_rows import Suggestions, with_suggestions
 from labelog.server.learning.text.phrases import phrases_to_encode, readable_name
 
 GOAL = 0.95
-ENCODERS = [ENGLISH, "intfloat/e5-small-v2"]
+ENCODERS = ENGLISH.split("+")
 REQUIREMENTS = ["BARGAIN==0.1.3", "ppi-python==0.2.3", "buscarpy==0.0.2"]
 
 
 def add_options(parser):
     public_sets.add_options(parser)
     peers.add_option(parser)
-    parser.add_argument("--encoder", default=ENGLISH, help="the encoder of labelog's learner")
 
 
 @dataclass
@@ -88,29 +84,14 @@ def _bargain(options, pool, proxy, seed):
     return json.loads(kept.read_text())
 
 
-def teaching(pool, encoder, seed, selector="default", part=None):
-    """After each fit: the rows just answered, which were test cards, and all probabilities."""
+def simulation_of(pool, batch, part=slice(None)):
+    """What `labelog simulate` makes of the file, from the vectors that are kept."""
     phrases = phrases_to_encode(pool.classes)
-    hints = Hints(vectors=dict(zip(phrases, encode(phrases, encoder, pool.cache), strict=True)))
-    items = Examples(pool.texts, encode(pool.texts, encoder, pool.cache))
+    texts, names = ([encode(x, e, pool.cache) for e in ENCODERS] for x in (pool.texts, phrases))
+    vectors = dict(zip(phrases, np.hstack(names), strict=True))
+    hints = Hints(vectors=vectors, views=tuple(each.shape[1] for each in names))
+    items = Examples(pool.texts, np.hstack(texts).astype("f4"))
     if "suggestion" in pool.rows[0]:
         items = with_suggestions(items, [Suggestions.of("llm", *pool.suggestions())])
-    items, y = (items, pool.y) if part is None else (items[part], pool.y[part])
-    share = TEST_SHARE if selector == "default" else 0
-    reserved = is_reserved(np.arange(len(items)), share, seed)
-    mask = np.full(len(items), UNLABELED)
-    dataset = Dataset.from_mask(items, mask, classes=pool.classes, hints=hints, test=reserved)
-    parts = registry.make_model("default", seed), dataset, registry.make_selector(selector, seed)
-    learner, cards, tests = ActiveLearner(*parts, seed=seed), 0, 0
-    test_order = np.random.default_rng(seed).permutation(np.flatnonzero(reserved))
-    while True:
-        batch, first = 10 * max(1, cards // 150), tests
-        for card in range(cards, cards + batch):
-            tests += test_card_due(card, tests, share)
-        tested = test_order[first:tests]
-        rows = np.append(learner.select(batch - len(tested)), tested)
-        if not len(rows):
-            return
-        learner.tag_elements(rows, y[rows])
-        cards += len(rows)
-        yield rows, reserved[rows], learner.fit().predict_proba(dataset.rows(np.arange(len(mask))))
+    rows = np.arange(len(pool.y))[part]
+    return Simulation(items[rows], pool.y[rows], pool.classes, len(rows), batch, hints=hints)

@@ -7,11 +7,13 @@ Each project is a random part of a set, taught by the default loop with one test
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
-from finish_sets import add_options, load_pool, run_peer, teaching
+from finish_sets import add_options, load_pool, run_peer, simulation_of
 from simulations import print_head, print_row
 
+from labelog.server.experiments.simulation import Run
 from labelog.server.finishing.shares import Drawn, estimate_shares
 
 SETS = ["customer_reviews", "climate_stance_llm", "snips", "banking77_llm"]
@@ -19,19 +21,19 @@ ITEMS = 2000
 ANSWERS = [300, 1000]
 
 
-def project(pool, encoder, seed):
+def project(pool, seed):
     """At each of `ANSWERS`: the true labels, the probabilities, the test cards, our intervals."""
     part = np.random.default_rng(seed).permutation(len(pool.y))[:ITEMS]
-    marks = np.eye(len(pool.classes))[pool.y[part]]
-    answered, drawn, stops = np.zeros(ITEMS, bool), np.zeros(ITEMS, bool), list(ANSWERS)
-    for rows, test, chances in teaching(pool, encoder, seed, part=part):
-        answered[rows], drawn[rows] = True, test
-        if answered.sum() >= stops[0]:
+    simulation = replace(simulation_of(pool, 100, part), budget=ANSWERS[-1])
+    marks = np.eye(len(pool.classes))[simulation.y]
+    for learner in simulation.iterate(Run(seed=seed)):
+        dataset = learner.dataset
+        if (answers := (answered := dataset.y >= 0).sum()) in ANSWERS:
+            chances = learner.predict_proba(dataset.rows(np.arange(ITEMS)))
+            drawn = answered & dataset.test
             sample = Drawn(marks[drawn], chances[drawn])
-            shares = estimate_shares(marks[answered], chances[~answered], (~answered).sum(), sample)
-            yield stops.pop(0), (marks, chances, drawn.copy(), np.transpose(shares[1:]))
-        if not stops:
-            return
+            shares = estimate_shares(marks[answered], chances[~answered], ITEMS - answers, sample)
+            yield answers, (marks, chances, drawn, np.transpose(shares[1:]))
 
 
 def judged(intervals, truth):
@@ -48,7 +50,7 @@ def main():
     for name in SETS:
         pool, runs = load_pool(options, name), defaultdict(list)
         for seed in range(options.seeds):
-            for answers, run in project(pool, options.encoder, seed):
+            for answers, run in project(pool, seed):
                 runs[answers].append(run)
         for answers, each in runs.items():
             marks, chances, drawn, ours = map(np.array, zip(*each, strict=True))

@@ -1,6 +1,7 @@
 """`labelog simulate`: a labeled file plays the oracle."""
 
 import json
+import sys
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,11 @@ _POSITIVE = click.IntRange(min=1)
 @click.command()
 @click.argument("train", type=common.FILE)
 @click.option("--test", type=common.FILE, help="Score on this file, and buy no test cards.")
-@click.option("--budget", type=_POSITIVE, required=True, help="The labels that each run buys.")
+@click.option("--budget", type=_POSITIVE, help="The labels that each run buys.")
+@click.option("--accuracy", type=float, metavar="A", help="Run until the file is this right.")
+@click.option(
+    "--recall", type=float, metavar="R", help="Run until this share of positives is found."
+)
 @click.option("--batch", type=_POSITIVE, default=10, show_default=True, help="Labels an iteration.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="The first run's seed.")
 @click.option("--repeats", type=_POSITIVE, default=1, help="Runs of each choice, a seed apart.")
@@ -51,7 +56,9 @@ _POSITIVE = click.IntRange(min=1)
 def simulate(
     train: Path,
     test: Path | None,
-    budget: int,
+    budget: int | None,
+    accuracy: float | None,
+    recall: float | None,
     batch: int,
     seed: int,
     repeats: int,
@@ -67,18 +74,23 @@ def simulate(
     """Compare selectors and models on a file that is already labeled.
 
     \b
-    Example:
+    Examples:
       labelog simulate train.csv --test test.csv --budget 400 --repeats 3
+      labelog simulate train.csv --accuracy 0.95
     """
-    from labelog.client.cli.simulation_report import print_report
+    from labelog.client.cli.simulation_report import print_endings, print_report
+    from labelog.server.experiments.goal_runs import finish_all
     from labelog.server.experiments.known_answers import known_answers
-    from labelog.server.experiments.preflight import check_choices
+    from labelog.server.experiments.preflight import check_choices, chosen_goal
     from labelog.server.experiments.savings import Curves
     from labelog.server.experiments.simulation import Run, Simulation
 
+    goal = chosen_goal(accuracy, recall, budget, selectors, bool(test or plot))
+    usual = ("default", "random") if goal is None else ("relevance" if recall else "default",)
     # The report measures savings against random; a script gets just the runs that it names.
-    selectors = selectors or ("default", "random")
-    selectors = tuple(dict.fromkeys(selectors if as_json else (*selectors, "random")))
+    baseline = () if as_json or goal else ("random",)
+    selectors = tuple(dict.fromkeys((*(selectors or usual), *baseline)))
+    budget = budget or sys.maxsize
     models = tuple(dict.fromkeys(models or ("default",)))
     check_choices(models, selectors, plot)
     with (
@@ -90,6 +102,10 @@ def simulate(
         )
     say(*known.notes)
     runs = [Run(*run) for run in product(selectors, models, range(seed, seed + repeats))]
+    if goal:
+        with progress_bar("Simulating") as progress:
+            endings = dict(finish_all(simulation, goal, runs, cluster, progress))
+        return print_endings(goal, endings, as_json)
     results = {}
     with progress_bar("Simulating") as progress:
         for run, steps in simulation.run_all(runs, cluster, progress):
@@ -105,6 +121,7 @@ def simulate(
         print_report(Curves(results))
     if plot is not None:
         Curves(results).plot(plot)
+    return None
 
 
 def _json_row(run: "Run", iteration: int, step: "Step") -> dict[str, Any]:

@@ -1,13 +1,18 @@
-"""The learning curves of `labelog simulate`, and what each choice saves over random."""
+"""The learning curves of `labelog simulate`, what each choice saves, and how goals end."""
 
+import json
 from itertools import cycle
 
+import click
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from labelog.client.chart import Curve, draw, legend
+from labelog.server.experiments.goal_runs import Ending
 from labelog.server.experiments.savings import Curves, mean_curve, saving
+from labelog.server.experiments.simulation import Run
+from labelog.server.finishing.goal import Goal
 
 COLORS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 
@@ -37,3 +42,18 @@ def print_report(results: Curves) -> None:
             f"found {sum(found) / len(found):,.0f} positives" if found else verdict,
         )
     console.print(table)
+
+
+def print_endings(goal: Goal, endings: dict[Run, Ending], as_json: bool) -> None:
+    heads = ("selector", "model", "seed", "answers", "to check", "goal", f"true {goal.measure}")
+    table = Table(*(Column(head, overflow="fold") for head in heads), box=None, pad_edge=False)
+    for run, end in endings.items():
+        if as_json:
+            row = run._asdict() | end._asdict()
+            row[f"true_{goal.measure}"] = row.pop("truth")
+            click.echo(json.dumps(row))
+        counts = f"{end.answers:,} of {end.items:,}", f"{end.check_answers:,}"
+        outcome = "met" if end.met else "not met", f"{end.truth:.3f}"
+        table.add_row(Text(run.selector), Text(run.model), str(run.seed), *counts, *outcome)
+    if not as_json:
+        Console(highlight=False).print(table)

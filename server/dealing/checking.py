@@ -21,13 +21,16 @@ def goal_of(state: State) -> Goal | None:
 def counts_of(
     state: State, still_open: int, unseen: int, gone: int, positive: int | None
 ) -> Counts:
-    """`unseen` of the open rows have only bulk answers, and `gone` ones were redacted.
+    """`unseen` rows have only bulk answers, and `gone` ones were redacted.
 
     Whatever is neither answered, open nor gone counts as skipped, and so as an error.
     """
     answered, question, found = state.tally.counts()["labeled"] - unseen, state.questions[0], 0
     if positive is not None:
-        found = question.label_counts()[question.labels.class_index[positive]]
+        # A positive that nobody looked at may be none, and must not widen the allowance.
+        seen = question.settling_column("choice")[question.settling_column("source") != Source.BULK]
+        index = question.labels.class_index[positive]
+        found = int(np.array([index in each for each in question.class_indices()])[seen].sum())
     return Counts(answered, max(state.size - gone - answered - still_open, 0), still_open, found)
 
 
@@ -104,9 +107,10 @@ class Checking:
         for place, row in zip(places.tolist(), rows[places].tolist(), strict=True):
             judged = [self._judge(question, row, place) for question in state.questions]
             self._unseen.discard(row)
+            looked_at = None not in judged and Outcome.SKIPPED not in judged
+            if not looked_at and all(question.settled(row) for question in state.questions):
+                self._unseen.add(row)
             if None in judged:
-                if all(question.settled(row) for question in state.questions):
-                    self._unseen.add(row)
                 self.outcomes.pop(row, None)
             else:
                 self.outcomes[row] = max(each for each in judged if each is not None)

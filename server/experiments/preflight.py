@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from labelog.errors import LabelogError
+from labelog.server.finishing.goal import Goal
 from labelog.server.learning import registry
 from labelog.server.learning.metrics.plot import new_figure
 
@@ -15,3 +17,25 @@ def check_choices(models: Iterable[str], selectors: Iterable[str], plot: Path | 
             make(name)
     if plot is not None:
         new_figure(plot)
+
+
+def chosen_goal(
+    accuracy: float | None,
+    recall: float | None,
+    budget: int | None,
+    selectors: Iterable[str],
+    for_curves: bool,
+) -> Goal | None:
+    if accuracy is None and recall is None:
+        if budget is None:
+            raise LabelogError("Say when a run ends: give --budget, --accuracy or --recall.")
+        return None
+    if for_curves:
+        raise LabelogError("A goal is judged on the whole file: drop --test and --plot.")
+    if recall is None:
+        return Goal("accuracy", accuracy or 0)
+    if accuracy is not None:
+        raise LabelogError("A run has one goal: give either --accuracy or --recall.")
+    if not all(name.startswith("relevance") for name in selectors):
+        raise LabelogError("Recall needs a selector that looks for positives: use relevance.")
+    return Goal("recall", recall)

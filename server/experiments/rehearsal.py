@@ -3,13 +3,15 @@
 import math
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from labelog.server.dealing.dealer import Dealer
 from labelog.server.dealing.deals import Deal, Queue
-from labelog.server.learning.examples import Indices
+from labelog.server.fitting.learners import rankings
+from labelog.server.learning.examples import Floats, Indices
 from labelog.store import events, fold
 from labelog.store.codec import pack
 from labelog.store.state import State
@@ -59,11 +61,14 @@ class Rehearsal:
         )
         self.dealer = Dealer(cast(Writer, self.log), lease_seconds=math.inf)
 
-    def enqueue(self, picks: Indices) -> None:
-        self.dealer.queue = Queue(tuple(Deal(row, "") for row in picks.tolist()))
+    def enqueue(self, picks: Indices, probabilities: Floats) -> None:
+        ranked = rankings(self.log.live.questions[0], probabilities)
+        pairs = zip(picks.tolist(), ranked, strict=True)
+        self.dealer.queue = Queue(tuple(Deal(row, "", (ranking,)) for row, ranking in pairs))
 
     def deal(self) -> Deal | None:
         return self.dealer.deal((ORACLE, ""))
 
     def answer(self, deal: Deal, classes: Sequence[int]) -> None:
-        self.log.append(ORACLE, events.ItemLabeled(deal.row, 0, tuple(classes), test=deal.test))
+        answer = events.ItemLabeled(deal.row, 0, tuple(classes), "", deal.ranking(0), iteration=1)
+        self.log.append(ORACLE, replace(answer, test=deal.test, check=deal.check))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from labelog.errors import LabelogError
+from labelog.server.dealing.deals import Deal
 from labelog.server.experiments.known_answers import KnownAnswers
 from labelog.server.experiments.rehearsal import ORACLE, Rehearsal
 from labelog.server.learning import registry
@@ -108,10 +109,21 @@ class Simulation:
 
     def iterate(self, run: Run) -> Iterator[ActiveLearner]:
         """The learner, each time that it has bought a batch and been refitted."""
+        project, learner = self.begin(run)
+        for bought in range(0, min(self.budget, len(self.items)), self.batch):
+            self.buy(project, learner, min(self.batch, self.budget - bought))
+            yield learner.fit()
+
+    @cached_property
+    def items(self) -> Indices:
+        """The rows that can be asked. A rehearsal numbers them from 0."""
+        return np.flatnonzero(self.y >= 0 if self.test is None else (self.y >= 0) & ~self.test)
+
+    def begin(self, run: Run) -> tuple[Rehearsal, ActiveLearner]:
         registry.allow(run.model)  # Both were typed by the user, but this may be another process.
         registry.allow(run.selector)
         selector = registry.make_selector(run.selector, seed=run.seed)
-        items = np.flatnonzero(self.y >= 0 if self.test is None else (self.y >= 0) & ~self.test)
+        items = self.items
         project = Rehearsal(
             items if self.groups is None else self.groups[items],
             self.classes,
@@ -125,15 +137,21 @@ class Simulation:
         dataset = self._dataset(items, project.dealer.draws.reserved, run.seed)
         model = registry.make_model(run.model, seed=run.seed)
         learner = ActiveLearner(model, dataset, selector, seed=run.seed, candidates=self.candidates)
-        for bought in range(0, min(self.budget, len(items)), self.batch):
-            cards = min(self.batch, self.budget - bought)
-            project.enqueue(np.searchsorted(items, learner.select(cards)))
-            rows = []
-            for deal in islice(iter(project.deal, None), cards):
-                rows.append(items[deal.row])
-                project.answer(deal, np.atleast_1d(self._truth(rows[-1])).tolist())
-            learner.tag_elements(rows, [*map(self._truth, rows)])
-            yield learner.fit()
+        return project, learner
+
+    def buy(self, project: Rehearsal, learner: ActiveLearner, cards: int) -> list[Deal]:
+        picks = learner.select(0 if project.log.live.finish.check else cards)
+        project.enqueue(np.searchsorted(self.items, picks), learner.probabilities)
+        deals = []
+        for deal in islice(iter(project.deal, None), cards):
+            deals.append(deal)
+            project.answer(deal, self.classes_of(self.items[deal.row]))
+        rows = [self.items[deal.row] for deal in deals]
+        learner.tag_elements(rows, [*map(self._truth, rows)])
+        return deals
+
+    def classes_of(self, row: int) -> tuple[int, ...]:
+        return tuple(np.atleast_1d(self._truth(row)).tolist())
 
     def measure(self, learner: ActiveLearner) -> Step:
         dataset, selector = learner.dataset, as_selector(learner.selector)

@@ -19,6 +19,8 @@ from labelog.store.state import State
 
 SAMPLE = 1000
 """The unanswered items whose doubts stand for those of all."""
+FEWEST_DRAWS = 10
+"""A check uses up part of the risk, so it is not given up on a hunch."""
 USUAL_TARGETS = (0.9, 0.95, 0.99)
 
 Step = events.CheckStarted | events.CheckAbandoned
@@ -75,8 +77,8 @@ class Foresight:
         left: int | None = way.answers_left
         if checking:
             left = review(goal, checking.counts(), checking.check, checking.outcomes, evidence)
-            if left is None and checking.outcomes and checking.counts().open:
-                drawn = checking.check.sample(checking.outcomes)
+            drawn = checking.check.sample(checking.outcomes)
+            if left is None and len(drawn.rows) >= FEWEST_DRAWS and checking.counts().open:
                 drawn_levels = checking.check.levels_at(drawn.rows)
                 step = events.CheckAbandoned(drawn_levels.tobytes(), drawn.wrong.tobytes())
         elif (
