@@ -1,14 +1,19 @@
 """Holds rebuilt masks and models against what the log recorded of them."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
+from labelog.server.audit.frozen_labels import froze
 from labelog.server.audit.replay import Past
 from labelog.server.learning.dataset import SKIPPED, UNLABELED
 from labelog.server.learning.registry import MissingPartError
 from labelog.server.views.moments import retrain_of, state_at
 from labelog.store.reader import Reader
 from labelog.store.state import State
+
+if TYPE_CHECKING:
+    from labelog.server.learning.loop import ActiveLearner
 
 
 def replay_iteration(reader: Reader, iteration: int) -> dict[str, Any]:
@@ -30,11 +35,16 @@ def replay_all(reader: Reader, progress: Callable[[int, int], None]) -> Iterator
     for iteration in range(1, now.iteration + 1):
         retrain = retrain_of(reader, iteration, now)
         reader.catch_up(state, retrain.seen)
-        yield from (_check(Past(reader, state, each, retrain)) for each in state.questions)
+        frozen = now.finish.check
+        for question in state.questions:
+            agrees = None
+            if frozen and frozen.iteration == iteration:
+                agrees = partial(froze, frozen, question)
+            yield _check(Past(reader, state, question, retrain), agrees)
         progress(iteration, now.iteration)
 
 
-def _check(past: Past) -> dict[str, Any]:
+def _check(past: Past, agrees: Callable[["ActiveLearner"], bool] | None = None) -> dict[str, Any]:
     """`model_matches` is None if the model can't be had (`problem`) or lacks items (`note`)."""
     dataset = past.dataset
     check = {
@@ -58,4 +68,6 @@ def _check(past: Past) -> dict[str, Any]:
     if rebuilt.redacted:
         return check | {"model_matches": rebuilt.matches or None, "note": past.explain(rebuilt)}
     problem = None if rebuilt.matches else past.explain(rebuilt)
-    return check | {"model_matches": rebuilt.matches, "problem": problem}
+    if not problem and agrees and not agrees(rebuilt.learner):
+        problem = f"The labels frozen for the check are not those of iteration {past.iteration}."
+    return check | {"model_matches": not problem, "problem": problem}

@@ -161,3 +161,36 @@ def test_a_mistake_is_named(tmp_path, content, arguments, cause):
     (path := tmp_path / "in.csv").write_text(content)
     with pytest.raises(LabelogError, match=cause):
         run(path, "--budget", 10, *arguments)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_run_ends_at_its_goal_of_accuracy(tmp_path, several):
+    file = write(tmp_path / "train.csv", 400, several=several)
+    (row,) = rows_of(file, "--accuracy", 0.9, "--seed", 2)
+    assert (row["selector"], row["seed"], row["met"]) == ("default", 2, True)
+    assert 0 < row["check_answers"] < row["answers"] < 200 and row["true_accuracy"] >= 0.9
+
+
+def test_a_run_ends_at_its_goal_of_recall(train):
+    (row,) = rows_of(train, "--recall", 0.8, "--selector", "relevance=NA")
+    assert row["met"] and row["answers"] < 200 and row["true_recall"] >= 0.8
+
+
+def test_a_budget_can_run_out_before_the_goal(train):
+    printed = run(train, "--accuracy", 0.99, "--budget", 20).stdout
+    assert "20 of 300" in printed and "not met" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ([], "give --budget"),
+        (["--accuracy", 95], "such as 0.95"),
+        (["--accuracy", 0.9, "--recall", 0.9], "one goal"),
+        (["--recall", 0.9, "--selector", "random"], "use relevance"),
+        (["--accuracy", 0.9, "--plot", "curves.png"], "drop --test and --plot"),
+    ],
+)
+def test_a_goal_that_cannot_be_simulated_is_refused(train, arguments, remedy):
+    with pytest.raises(LabelogError, match=remedy):
+        run(train, *arguments)

@@ -1,11 +1,16 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 from labelog.errors import LabelogError
+from labelog.server.dealing.checking import Checking
+from labelog.server.finishing.doubts import LEVELS
+from labelog.server.fitting.freezing import freeze
 from labelog.server.protocol import requests as ask
 from labelog.store import events
+from labelog.store.naming import find_label
 
 
 def work(person, truth, retrain, until=lambda: False, skip=lambda card: False):
@@ -204,3 +209,26 @@ def test_shares_cover_the_truth_also_by_a_side_column(
             assert each.share.high - each.share.low < 0.25
     with pytest.raises(LabelogError, match="choose among region"):
         admin(ask.GetShares("country"))
+
+
+def test_frozen_labels_that_are_not_the_models_fail_to_rebuild(
+    make_project, messages, desk, retrain, cli
+):
+    truth, project = messages(300), make_project(300)
+    admin = desk(project)
+    work(admin, lambda card: [truth[card.text]], retrain, lambda: admin.state.cards == 10)
+    admin(ask.SetGoal(0.95))
+    guessed = freeze(admin.state, lambda _, rows: np.eye(3)[rows % 3], (1.0,) * LEVELS, None)
+    admin.service.writer.append("labelog", guessed)
+    assert "not those of iteration 1" in cli("verify", project, "--models", code=1).stderr
+
+
+def test_labels_given_in_bulk_are_neither_answers_nor_finds(make_project, desk):
+    admin = desk(make_project(100))
+    admin(ask.Bulk(tuple(map(str, range(1, 101))), ("login",), preview=False))
+    admin(ask.SetGoal(0.9, "recall"))
+    login = find_label(admin.state.questions[0].labels, "login")
+    check = freeze(admin.state, lambda _, rows: np.eye(3)[rows % 3], (1.0,) * LEVELS, login)
+    admin.service.writer.append("labelog", check)
+    admin.skip(admin.next())
+    assert Checking.current(admin.state).counts() == (0, 1, 99, 0)
