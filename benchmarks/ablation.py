@@ -1,69 +1,73 @@
-"""What each part of the default learner is worth, on a held-out part of each train.csv.
+"""What each part of the default learner is worth, on a validation split of each tuning set.
 
     python benchmarks/ablation.py --data FOLDER
 
-A cell is the mean macro-F1 from 30 labels to half the set's middle budget; below the first row, its
-change.
+A cell is the macro-F1 at four budgets up to 80 labels (320 with over ten classes), as a mean over
+the sets and seeds; below the first row, its change.
 """
 
 import argparse
-from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-from labels import BUDGETS, held_out, our_curve
+from labels import TUNING_SETS, our_run, validation_split
 from public_sets import add_options, load_set
 from simulations import print_head, print_row
 
 from labelog.server.learning import registry
-from labelog.server.learning.models.default import settings
-from labelog.server.learning.selectors import default
-from labelog.server.learning.selectors.ranking import MinDiffSelector, RandomSelector
+from labelog.server.learning.models.default.settings import VERSIONS
 
 
 def changed(**values):
-    newest = max(settings.VERSIONS)
-    return [(settings.VERSIONS, newest, replace(settings.VERSIONS[newest], **values))]
+    newest = max(VERSIONS)
+    return patch.dict(VERSIONS, {newest: replace(VERSIONS[newest], **values)})
+
+
+def selecting_by(name):
+    return patch.dict(registry.SELECTORS, default=registry.SELECTORS[name])
 
 
 VARIANTS = {
-    "The whole learner": [],
-    "No smoothing": changed(smoothing=0),
-    "One hop of smoothing": changed(hops=0),
-    "Neighbors by vectors alone": changed(graph_word_weight=0),
-    "No penalty on hubs": changed(hub_penalty=0),
-    "No words in the kernel": changed(word_weight=0),
-    "Selecting for coverage throughout": [(vars(default), "OPENING", 10**6)],
-    "Selecting by margin": [
-        (vars(registry), "make_selector", lambda _, seed: MinDiffSelector(seed))
-    ],
-    "Selecting at random": [
-        (vars(registry), "make_selector", lambda _, seed: RandomSelector(seed))
-    ],
+    "The whole learner": changed,
+    "No self-training": partial(changed, self_training_weight=0.0),
+    "No smoothing": partial(changed, smoothing=0.0, pseudo_label_smoothing=0.0),
+    "No judgment axes": partial(changed, judgment_weight=0.0),
+    "No opening words": partial(changed, opening_weight=0.0),
+    "Fixed kernel weights": partial(changed, evidence_steps=0),
+    "Selecting by margin": partial(selecting_by, "margin"),
 }
 
 
-def mean_score(public, last, seeds):
-    labels, scores, _ = our_curve(public, public.classes, last, seeds)
-    return scores[labels >= 30].mean()
+def mean_scores(public, seeds):
+    """With names, and with numbers for names."""
+    points = np.array([10, 20, 40, 80]) * (4 if len(public.classes) > 10 else 1)
+    model = registry.make_model("default")
+    return [
+        np.mean([our_run(public, named, points, s, model) for s in range(seeds)], axis=(0, 1))[1]
+        for named in (True, False)
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_options(parser)
     parser.set_defaults(seeds=2)
-    options, whole = parser.parse_args(), 0
-    sets = [(held_out(load_set(options, name)), each[1] // 2) for name, each in BUDGETS.items()]
-    print_head("", *(f"`{name}`" for name in BUDGETS), "Mean")
-    for name, patches in VARIANTS.items():
-        with ExitStack() as stack:
-            for names, name_, value in patches:
-                stack.enter_context(patch.dict(names, {name_: value}))
-            scores = [mean_score(public, last, options.seeds) for public, last in sets]
-        row = np.array([*scores, np.mean(scores)])
-        print_row(name, *(f"{each:{'+' * bool(patches)}.3f}" for each in row - whole))
-        whole = whole if patches else row
+    options, whole = parser.parse_args(), None
+    sets = [validation_split(load_set(options, name)) for name in TUNING_SETS]
+    print_head("", "With names", "Numbers for names", "The set that it helps most")
+    for name, variant in VARIANTS.items():
+        with variant():
+            scores = np.array([mean_scores(public, options.seeds) for public in sets])
+        if whole is None:
+            whole = scores
+            print_row(name, *(f"{mean:.3f}" for mean in scores.mean(axis=0)), "")
+            continue
+        change = scores - whole
+        by_set = change.mean(axis=1)
+        most = f"`{TUNING_SETS[by_set.argmin()]}` {by_set.min():+.3f}"
+        print_row(name, *(f"{mean:+.3f}" for mean in change.mean(axis=0)), most)
 
 
 if __name__ == "__main__":

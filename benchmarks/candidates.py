@@ -17,7 +17,6 @@ from sklearn.metrics import f1_score
 from labelog.server.learning.dataset import UNLABELED, Dataset
 from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
-from labelog.server.learning.models.default import space
 from labelog.server.learning.registry import make_model, make_selector
 from labelog.server.learning.selectors.candidates import CANDIDATES
 
@@ -56,8 +55,6 @@ def main():
     parser.set_defaults(seeds=2)
     parser.add_argument("--selectors", nargs="+", default=["default"])
     options = parser.parse_args()
-    # Only a cache: without it, full scoring would find every row's neighbors again each round.
-    space.CACHED_ITEMS = 2 * SIZE
     public, model = load_set(options, "banking77"), make_model("default")
     X, y = make_pool(public)
     print_head("Selector", "Candidates", "Macro-F1", "Further labels of the rare classes")

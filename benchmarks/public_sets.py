@@ -8,7 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from labelog.server.learning.encoders import Content, choose_encoder, load_encoder
+from labelog.server.learning.encoders import (
+    Content,
+    choose_encoder,
+    encode_in_batches,
+    load_encoder,
+)
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.text.phrases import phrases_to_encode
 
@@ -25,10 +30,15 @@ class PublicSet:
     test_y: np.ndarray
 
     def hints(self, classes, **said):
-        """The hints of a project with these label names, with their phrases encoded."""
-        phrases = phrases_to_encode(classes, Hints(**said))
-        vectors = encode(phrases, self.encoder, self.cache)
-        return Hints(**said, vectors=dict(zip(phrases, vectors, strict=True)))
+        return encoded_hints(classes, self.encoder, self.cache, **said)
+
+
+def encoded_hints(classes, encoder, cache, **said):
+    """The hints of a project with these label names, with their phrases encoded."""
+    phrases = phrases_to_encode(classes, Hints(**said))
+    parts = [encode(phrases, part, cache) for part in encoder.split("+")]
+    vectors = dict(zip(phrases, np.hstack(parts), strict=True))
+    return Hints(**said, vectors=vectors, views=tuple(part.shape[1] for part in parts))
 
 
 def add_options(parser):
@@ -42,14 +52,14 @@ def add_options(parser):
     parser.add_argument("--seeds", type=int, default=5)
 
 
-def load_set(options, name, multi_label=False):
-    """A set as a new project would see it: with the encoder that labelog chooses by default."""
+def load_set(options, name, multi_label=False, encoder=None):
+    """A set as a new project would see it: by default, with the encoder that labelog chooses."""
     splits = [read_rows(options.data / name / f"{split}.csv") for split in ("train", "test")]
     texts = [[row["text"] for row in rows] for rows in splits]
     answers = [[set(row["label"].split("|")) - {""} for row in rows] for rows in splits]
     classes = sorted(set().union(*answers[0], *answers[1]))
     sample = [Content(text) for text in texts[0][:: len(texts[0]) // 500]]
-    encoder = choose_encoder("text", None, sample)["name"]
+    encoder = encoder or choose_encoder("text", None, sample)["name"]
     parts = []
     for split_texts, split_answers in zip(texts, answers, strict=True):
         marks = np.array([[label in answer for label in classes] for answer in split_answers])
@@ -65,11 +75,13 @@ def read_rows(path):
 
 
 def encode(texts, encoder, folder):
-    """Vectors as a project stores them, in float16."""
+    """Vectors as a project stores them, in float16. Of `A+B`, each part is kept by itself."""
+    if "+" in encoder:
+        return np.hstack([encode(texts, part, folder) for part in encoder.split("+")])
     path = vector_file(texts, encoder, folder)
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        np.save(path, _encoder(encoder).encode([Content(text) for text in texts]).astype("f2"))
+        np.save(path, encode_in_batches(_encoder(encoder), [*map(Content, texts)]))
     return np.load(path)
 
 

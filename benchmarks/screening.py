@@ -12,13 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from public_sets import add_options, encode, read_rows
+from public_sets import add_options, encode, encoded_hints, read_rows
 from simulations import print_head, print_row
 
 from labelog.server.learning.dataset import UNLABELED, Dataset
-from labelog.server.learning.encoders import phrases_to_encode
 from labelog.server.learning.encoders.text import ENGLISH
-from labelog.server.learning.examples import Examples, Hints
+from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.registry import make_model, make_selector
 
@@ -60,8 +59,7 @@ def main():
     rows = read_rows(path)
     texts, y = [row["text"] for row in rows], np.array([CLASSES.index(r["label"]) for r in rows])
     examples = Examples(texts, encode(texts, ENGLISH, options.cache))
-    phrases = phrases_to_encode(CLASSES)
-    hints = Hints(vectors=dict(zip(phrases, encode(phrases, ENGLISH, options.cache), strict=True)))
+    hints = encoded_hints(CLASSES, ENGLISH, options.cache)
     read = {"labelog": [], "ASReview": []}
     for seed in range(options.seeds):
         random = np.random.default_rng(seed)

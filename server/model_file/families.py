@@ -29,8 +29,8 @@ FAMILIES = {
     "default": Family(
         lambda fitted: fitted.estimator.to_arrays(),
         DefaultModel.from_arrays,
-        "a fitted copy of the project's model, made of blends of similar items' vectors (which "
-        "tell roughly what those are about), hashes of words in several items, and weights",
+        "the project's model: blends of similar items' vectors (which tell roughly what those are "
+        "about), hashes of words in several items, the labels' accepted words, and weights",
     ),
     "network": Family(
         lambda fitted: fitted.estimator.to_arrays(),

@@ -31,8 +31,6 @@ class DefaultSelector(Selector):
     """Reads the default model as a Gaussian process, to see how far each answer would reach."""
 
     reason = "torn between two labels"
-    stands_for: Floats = np.empty(0)
-    """Set by the loop: how many of the pool's rows each candidate represents."""
     _stand_in: DefaultModel | None = None
     _ranked: tuple[Floats, Floats] | None = None
 
@@ -58,7 +56,7 @@ class DefaultSelector(Selector):
         unknown = covariance.diagonal().copy()
         own = OWN_SHARE * progress * uncertainty[short]
         gains = appeal * at_stake, own, appeal * np.sqrt(uncertainty[short])
-        picks = _greedy(covariance, guide.settings.noise, *gains, n)
+        picks = _greedy(covariance, guide.noise_, *gains, n)
         torn = margins(probabilities[short[picks]], guide.multi_label_) < 0.25
         chosen = np.concatenate([short[picks], drawn[size:]])[:n]
         self.reasons = [
@@ -71,7 +69,7 @@ class DefaultSelector(Selector):
         """Which candidates are worth keeping for the next round."""
         if self._ranked is not None and self._ranked[0] is probabilities:
             return self._ranked[1]
-        return -margins(probabilities, self.multi_label)
+        return super().priority(probabilities)
 
     def _guide(self, model: Any) -> DefaultModel | None:
         """The model itself, or beside any other model a default one, for its kernel."""
@@ -95,7 +93,7 @@ class DefaultSelector(Selector):
         )
         asked = dataset.rows(np.concatenate([skipped, answered]))
         was_skipped = np.repeat([1.0, 0.0], [len(skipped), len(answered)])
-        among = guide.likeness(asked, asked) + 3 * guide.settings.noise * np.eye(len(was_skipped))
+        among = guide.likeness(asked, asked) + 3 * guide.noise_ * np.eye(len(was_skipped))
         weights = linalg.solve(among, was_skipped, assume_a="pos")
         return np.asarray(np.clip(1 - 1.5 * guide.likeness(items, asked) @ weights, 0.01, 1))
 

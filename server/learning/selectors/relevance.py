@@ -49,7 +49,7 @@ class RelevanceSelector(Selector):
         if probabilities.size:
             index = self._rarest(probabilities) if self.positive is None else self._named()
             self.sought = self.dataset.classes[index]
-            self.reason = f"likely to be {self.sought}"
+            self.reason = f"the best candidate left for {self.sought}"
             odds = logit(probabilities[:, index].astype(np.float64).clip(1e-6, 1 - 1e-6))
             for scores in (odds, self._word_scores(data, index)):
                 self._merit += (scores - scores.mean()) / (scores.std() + 1e-6)

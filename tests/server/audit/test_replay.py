@@ -104,7 +104,7 @@ def test_audit_commands_on_a_labeled_project(
 ):
     server, truth = serve(make_project(80)), messages(80)
     project = server.project
-    early = label_some(server, truth, 2, wait_for)
+    early = label_some(server, truth, 1, wait_for)
     with server.connect() as client:
         client.send(ask.ChangeLabel("rename", "login", "access"))
     late = label_some(server, truth, 20, wait_for)

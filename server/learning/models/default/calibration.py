@@ -26,7 +26,7 @@ class Calibration(NamedTuple):
         if multi_label:
             slope, offset = _logistic_fit(scores.ravel(), targets.ravel())
             return cls(True, slope, np.full(scores.shape[1], offset))
-        scores = _soft_log(scores)
+        scores = soft_log(scores)
         slope, of_answers = settings.slope, float(np.vdot(scores, targets))
         precision = settings.slope_precision
         for _ in range(NEWTON_STEPS if scores.size else 0):
@@ -40,11 +40,11 @@ class Calibration(NamedTuple):
     def __call__(self, scores: Floats) -> Floats:
         if self.multi_label or not scores.size:
             return np.asarray(expit(self.slope * scores + self.offsets))
-        logits = self.slope * _soft_log(scores) + self.offsets
+        logits = self.slope * soft_log(scores) + self.offsets
         return np.asarray(softmax(logits, axis=1))
 
 
-def _soft_log(scores: Floats) -> Floats:
+def soft_log(scores: Floats) -> Floats:
     """Ridge scores are rough probabilities, so this is a logarithm that also takes negatives."""
     return np.asarray(np.arcsinh(scores / LOG_FLOOR))
 

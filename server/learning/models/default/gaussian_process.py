@@ -1,49 +1,61 @@
-"""Exact Gaussian process regression. Equations are those of Rasmussen and Williams (2006)."""
+"""Gaussian process regression. Equations are those of Rasmussen and Williams (2006)."""
 
 import numpy as np
 from scipy import linalg
 
-from labelog.server.learning.examples import Examples, Floats, Indices
-from labelog.server.learning.models.default.points import Points, kernel, rbf
-from labelog.server.learning.models.default.prior import NamePrior
-from labelog.server.learning.models.default.space import Space
+from labelog.server.learning.examples import Floats
 
 
 class GaussianProcess:
-    """On the smoothed points, with the name prior as its mean function."""
+    """The factorized kernel matrix of the training rows, with noise."""
 
-    def __init__(self, space: Space, prior: NamePrior, items: Examples, targets: Floats) -> None:
-        self.place, self._prior, self._settings = space.smoothed, prior, space.settings
-        self._train = self.place(items)
-        gram = kernel(self._train, self._train, self._settings).astype(np.float64)
-        gram[np.diag_indices(len(gram))] += self._settings.noise
-        self._precision = linalg.inv(gram.T, overwrite_a=True, assume_a="pos").astype(np.float32)
-        self._alpha, self.name_weight = self._precision @ targets, 0.0
-        if not prior.silent:
-            # Generalized least squares (2.41), shrunk toward 1: misleading names soon weigh 0.
-            mean = prior(self._train)
-            solved = self._precision @ mean
-            across, own = (
-                self._settings.name_shrinkage + float((solved * part).sum(dtype=np.float64))
-                for part in (targets, mean)
-            )
-            self.name_weight = min(max(across / own, 0.0), 1.5)
-            self._alpha -= self.name_weight * solved
-        self._term_weights = self._train.words.T @ (self._settings.word_weight * self._alpha)
-        self._held_out = targets - self._alpha / self._precision.diagonal()[:, None]  # (5.12)
+    def __init__(self, gram: Floats, noise: float) -> None:
+        """`gram` is overwritten, and only its upper triangle is read."""
+        gram[np.diag_indices(len(gram))] += noise
+        self._inverse_factor = gram.T
+        if len(gram):
+            factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+            invert = linalg.get_lapack_funcs("trtri", [factor])
+            self._inverse_factor = invert(factor, lower=True, overwrite_c=True)[0]
 
-    def scores(self, points: Points) -> Floats:
-        """The posterior mean (2.38)."""
-        scores = rbf(points.vectors, self._train.vectors, self._settings.gamma) @ self._alpha
-        scores += points.words @ self._term_weights
-        return np.asarray(scores + self.name_weight * self._prior(points))
+    def whiten(self, columns: Floats) -> Floats:
+        """`v` of algorithm 2.1: its inner products are the covariance that the rows explain."""
+        return self._inverse_factor @ columns
 
-    def held_out(self, rows: Indices) -> Floats:
-        """Leave-one-out scores of these training rows."""
-        return np.asarray(self._held_out[rows])
+    def solve(self, targets: Floats) -> Floats:
+        """`alpha` of algorithm 2.1."""
+        return self._inverse_factor.T @ self.whiten(targets)
 
-    def covariance(self, points: Points) -> Floats:
-        """The posterior covariance (2.24)."""
-        across = kernel(points, self._train, self._settings)
-        explained = across @ self._precision @ across.T
-        return np.asarray(kernel(points, points, self._settings) - explained)
+    def held_out_errors(self, alpha: Floats) -> Floats:
+        """Each target less its leave-one-out prediction (5.12)."""
+        precisions = np.einsum("ij,ij->j", self._inverse_factor, self._inverse_factor)
+        return np.asarray(alpha / precisions[:, None])
+
+    def mean_weight(self, mean: Floats, targets: Floats, shrinkage: float, most: float) -> float:
+        """A mean function's weight by generalized least squares (2.41), shrunk toward 1."""
+        solved = self.solve(mean)
+        across, own = (float((solved * part).sum(dtype=np.float64)) for part in (targets, mean))
+        return min(max((shrinkage + across) / (shrinkage + own), 0.0), most)
+
+
+def maximize_evidence(
+    grams: Floats, targets: Floats, modes: Floats, shrinkage: float, steps: int
+) -> Floats:
+    """The weights of the kernel matrices `grams`, of which one is the noise's identity.
+
+    They maximize the marginal likelihood, with the overall scale profiled out, under priors that
+    hold each near its mode. A step multiplies a weight by the ratio of the two terms of its
+    gradient (5.9). The steps are few and fixed, so that the result is smooth in the data.
+    """
+    weights, outputs = modes.copy(), max(targets.shape[1] - 1, 1)
+    flat = grams.reshape(len(grams), -1)
+    for _ in range(steps if targets.any() else 0):
+        gram = (weights.astype(np.float32) @ flat).reshape(grams.shape[1:])
+        precision = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+        alpha = precision @ targets
+        scale = np.vdot(alpha, targets) / len(targets)
+        fit, complexity = (flat @ part.ravel() for part in (alpha @ alpha.T / scale, precision))
+        up = outputs * weights * fit + shrinkage * modes / weights
+        down = outputs * weights * complexity + shrinkage * weights / modes
+        weights *= (up / down) ** 0.7
+    return weights

@@ -19,11 +19,12 @@ class Graph:
     def __init__(self, pool: Points, settings: Settings) -> None:
         self._pool, self._settings = pool, settings
         self._dense = self._side_by_side(pool, settings.graph_word_weight, 0)
-        self._dense[:, -1] = -settings.hub_penalty * self._hubness()
-        links, self.smoothed = self._links(pool), pool.vectors
+        if settings.hub_penalty:
+            self._dense[:, -1] = -settings.hub_penalty * self._hubness()
+        self.links, self.smoothed = self._links(pool), pool.vectors
         for _ in range(settings.hops + 1):
             self._anchors = self.smoothed
-            self.smoothed = self._mixed(pool.vectors, links, settings.smoothing)
+            self.smoothed = self._mixed(pool.vectors, self.links, settings.smoothing)
 
     def smooth(self, points: Points, strength: float) -> Floats:
         """An item that is not encoded yet gets a vector from the items that share its words."""

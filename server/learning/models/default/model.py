@@ -10,19 +10,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, sample_pool
-from labelog.server.learning.examples import Examples, Floats, Hints
-from labelog.server.learning.models.default.basis import BasisRidge, Readout
+from labelog.server.learning.examples import Examples, Floats, Hints, Indices
 from labelog.server.learning.models.default.calibration import Calibration
-from labelog.server.learning.models.default.gaussian_process import GaussianProcess
-from labelog.server.learning.models.default.points import as_examples, kernel
-from labelog.server.learning.models.default.prior import NamePrior, word_matches
+from labelog.server.learning.models.default.points import as_examples
+from labelog.server.learning.models.default.pool import DatasetPool, Pool
+from labelog.server.learning.models.default.posterior import Posterior, fit_posterior
+from labelog.server.learning.models.default.prior import FixedScores
+from labelog.server.learning.models.default.readout import Readout, upgraded_arrays
 from labelog.server.learning.models.default.settings import VERSIONS, Settings
-from labelog.server.learning.models.default.space import PoolSpace, Space
-from labelog.server.learning.models.default.terms import RecentRows, count_terms
+from labelog.server.learning.models.default.space import Space, space_of
+from labelog.server.learning.models.default.training_rows import TrainingRows
+from labelog.server.learning.models.default.transductive import (
+    GraphSpace,
+    TransductivePosterior,
+    fit_without_pool,
+)
 from labelog.server.learning.models.interface import DatasetModel
-from labelog.server.learning.rows import join
 
-COPY_PENALTY = 0.01
 BLOCK = 2000
 
 
@@ -30,14 +34,16 @@ class DefaultModel(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignor
     """Takes `Examples`, texts or numeric rows, and labels or a 0/1 matrix.
 
     After `prepare(dataset)` it draws on that dataset's unlabeled pool, label names and hints, takes
-    class indices, and needs no answers at all. Keep one instance between fits: it reuses its work.
+    class indices, and needs no answers at all. Keep one instance between fits: it studies a pool
+    only once.
     """
 
     caches_pool = True
     _dataset: Dataset | None = None
-    _space: Space | None = None
-    _solver: Any = None
-    _terms: RecentRows | None = None
+    _pool: Pool | None = None
+    _space: Space | GraphSpace | None = None
+    _posterior: Any = None
+    _loaded: Readout | None = None
 
     def __init__(self, version: int = max(VERSIONS)) -> None:
         self.version = version
@@ -56,24 +62,29 @@ class DefaultModel(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignor
 
     @property
     def is_fitted(self) -> bool:
-        return self._solver is not None
+        return self._posterior is not None
 
     def prepare(self, dataset: Dataset) -> None:
         self._dataset = dataset
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._take(as_examples(X), y.toarray() if sparse.issparse(y) else np.asarray(y))
-        count, settings = len(self._items), self.settings
-        offsets = self._fit_exactly() if count <= settings.exact_limit else self._fit_on_a_basis()
+        answers = self._answers = self._training_rows(as_examples(X), y)
+        count, settings = len(answers), self.settings
+        self._posterior = self._loaded = None  # frees their memory first
+        self._fixed, self._posterior = answers.fixed, self._fit_posterior(answers)
         rows = np.linspace(0, count - 1, min(count, settings.calibration_rows), dtype=np.int64)
-        held_out, targets = self._held_out(rows), self._targets(rows)
-        fitted = Calibration.learn(held_out, targets, self.multi_label_, settings)
-        self.calibration_ = fitted._replace(offsets=fitted.offsets + offsets)
-        self.n_answers_, self.name_weight_ = count, self._solver.name_weight
+        marks = answers.marks(rows)
+        fitted = Calibration.learn(self._held_out(rows), marks, answers.multi_label, settings)
+        self.calibration_ = fitted._replace(offsets=fitted.offsets + self._balancing_offsets())
+        self.n_answers_, self.multi_label_ = count, answers.multi_label
+        self.name_weight_, self.noise_ = self._posterior.name_weight, self._posterior.noise
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return self.calibration_(self._scores(as_examples(X)))
+        items = as_examples(X)
+        starts = range(0, max(len(items), 1), BLOCK)
+        blocks = [items] if len(starts) == 1 else (items[at : at + BLOCK] for at in starts)
+        return np.vstack([self.calibration_(self._scores(block)) for block in blocks])
 
     def predict(self, X: Any) -> NDArray[Any]:
         probabilities = self.predict_proba(X)
@@ -81,127 +92,105 @@ class DefaultModel(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignor
             return (probabilities >= 0.5).astype(np.int64)
         return np.asarray(self.classes_[probabilities.argmax(axis=1)])
 
-    def held_out_proba(self) -> Floats:
-        """For each training row, the probabilities of a fit that leaves its answer out."""
-        return self.calibration_(self._held_out(np.arange(len(self._items))))
+    def held_out_proba(self, rows: Indices | None = None) -> Floats:
+        """For each training row, or for those given, the probabilities without its answer."""
+        return self.calibration_(
+            self._held_out(np.arange(self.n_answers_) if rows is None else rows)
+        )
 
     def covariance(self, X: Any) -> Floats:
         """The posterior covariance of these rows' scores."""
-        return np.asarray(self._solver.covariance(self._solver.place(as_examples(X))))
+        return np.asarray(self._posterior.covariance(as_examples(X)))
 
     def likeness(self, X: Any, others: Any) -> Floats:
         """The kernel between two sets of rows."""
-        left, right = (self._solver.place(as_examples(rows)) for rows in (X, others))
-        return kernel(left, right, self.settings)
+        return np.asarray(self._posterior.kernel(as_examples(X), as_examples(others)))
 
     def to_arrays(self) -> dict[str, Any]:
-        """A copy of bounded size that needs no pool, and holds nothing of any single item.
-
-        It is fitted to this model's scores, so its probabilities are close but not the same.
-        """
-        readout = getattr(self._solver, "readout", self._solver)
-        space, has_words = self._space, any(self._hints.words.values())
-        if space is not None and (has_words or isinstance(readout, GaussianProcess)):
-            answered = _sample(self._items)
-            items = join([space.pool, answered]) if len(answered) else space.pool
-            scores = self._scores(items) - self._share  # which the copy adds again
-            rows = items.vectors, count_terms(items.texts), scores.__getitem__
-            readout = BasisRidge(space.basis, *rows, COPY_PENALTY).readout
-        calibration = np.array([self.multi_label_, self.calibration_.slope])
-        settings = {"calibration": calibration, "offsets": self.calibration_.offsets}
-        return {**readout.to_arrays(), **settings, "classes": self.classes_}
+        """All that predictions depend on. Version 1 needs its pool, so the newest stands in."""
+        if self._loaded is None and self.settings.transductive:
+            newest = DefaultModel()
+            newest._dataset = self._dataset
+            newest.fit(self._answers.items, self._answers.y)
+            return newest.to_arrays() | {"classes": self.classes_}
+        accepted = self._fixed.accepted_words
+        return {
+            **(self._loaded or self._posterior.readout).to_arrays(),
+            "version": self.version,
+            "accepted_words": [
+                list(accepted.get(index, ())) for index in range(len(self.classes_))
+            ],
+            "calibration": np.array([self.multi_label_, self.calibration_.slope]),
+            "offsets": self.calibration_.offsets,
+            "classes": self.classes_,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         """A model that only predicts. Raises ValueError if the arrays do not fit together."""
-        model = cls(version=1)
-        model._solver, model._hints = Readout.from_arrays(arrays, model.settings), Hints()
-        count = model._solver.weights.shape[1]
+        if "version" not in arrays:
+            arrays = upgraded_arrays(arrays, VERSIONS[1].gamma)
+        model = cls(arrays["version"])
+        model.classes_, settings = np.asarray(arrays["classes"]).reshape(-1), model.settings
+        count = len(model.classes_)
         multi_label, slope = np.asarray(arrays["calibration"], np.float64).reshape(2)
         offsets = np.asarray(arrays["offsets"], np.float64).reshape(count)
+        words = dict(enumerate([*map(str, each)] for each in arrays["accepted_words"]))
         model.multi_label_ = bool(multi_label)
         model.calibration_ = Calibration(model.multi_label_, slope, offsets)
-        model.classes_ = np.asarray(arrays["classes"]).reshape(count)
+        model._fixed = FixedScores(count, model.multi_label_, words, settings.accepted_word_lift)
+        model._loaded = Readout.from_arrays(arrays, settings.gamma, model.multi_label_)
         return model
 
-    def _take(self, items: Examples, y: NDArray[Any]) -> None:
+    def _training_rows(self, items: Examples, y: Any) -> TrainingRows:
+        y, dataset = y.toarray() if sparse.issparse(y) else np.asarray(y), self._dataset
         if len(items) != len(y):
             raise LabelogError(f"There are {len(items)} rows and {len(y)} labels: give one each.")
-        dataset, self._items, self._answers = self._dataset, items, y
-        self._hints = Hints() if dataset is None else dataset.hints
-        self.multi_label_ = y.ndim == 2
-        if self.multi_label_:
+        if y.ndim == 2:
             self.classes_ = np.arange(y.shape[1])
         elif dataset is not None:
-            self.classes_ = np.arange(len(dataset.classes))
+            self.classes_, y = np.arange(len(dataset.classes)), y.astype(np.int64)
         else:
-            self.classes_, self._answers = np.unique(y, return_inverse=True)
+            self.classes_, y = np.unique(y, return_inverse=True)
+        count, hints = len(self.classes_), Hints() if dataset is None else dataset.hints
+        fixed = FixedScores(count, y.ndim == 2, hints.words, self.settings.accepted_word_lift)
+        names = [""] * count if dataset is None else dataset.classes
+        return TrainingRows(items, y, names, hints, fixed)
 
-    def _fit_exactly(self) -> float:
-        space = self._current_space()
-        names = [""] * len(self.classes_) if self._dataset is None else self._dataset.classes
-        prior = NamePrior(space, names, self._hints, self.multi_label_)
-        self._solver = GaussianProcess(space, prior, self._items, self._unexplained(slice(None)))
-        return 0.0
-
-    def _fit_on_a_basis(self) -> Floats | float:
-        """So many answers need no pool. The basis comes from a sample that favors small classes."""
-        self._space = self._solver = None  # frees their memory first
-        answers, settings = self._answers, self.settings
-        offsets: Floats | float = 0.0
-        if self.multi_label_:
-            weights = np.einsum("ij,j->i", answers, 1 / (answers.sum(axis=0) + 1)) + 1 / len(
-                answers
-            )
-        else:
-            counts = np.bincount(answers, minlength=len(self.classes_))
-            weights, offsets = 1 / counts[answers], -settings.balance * np.log(counts + 10)
-        keys = np.random.default_rng(0).exponential(size=len(answers)) / weights
-        self._space = Space(self._items[np.sort(np.argsort(keys)[: settings.basis_rows])], settings)
-        self._terms = self._terms or RecentRows(count_terms)
-        rows = self._items.vectors, self._terms(self._items.texts), self._unexplained
-        self._solver = BasisRidge(self._space.basis, *rows, settings.basis_noise)
-        return offsets
-
-    def _current_space(self) -> Space:
-        dataset, space = self._dataset, self._space
-        if dataset is not None and isinstance(space, PoolSpace) and space.describes(dataset):
-            return space
-        self._space = self._solver = space = None  # frees their memory first
+    def _fit_posterior(self, answers: TrainingRows) -> Posterior | TransductivePosterior:
+        dataset, settings, pool = self._dataset, self.settings, self._pool
+        if settings.transductive and len(answers) > settings.exact_limit:
+            self._pool = self._space = None
+            return fit_without_pool(answers, settings)
         if dataset is None:
-            self._space = Space(_sample(self._items), self.settings)
-        else:
-            self._space = PoolSpace(dataset, self.settings)
-        return self._space
+            pool, self._space = Pool(answers.items[sample_pool(np.arange(len(answers)), 0)]), None
+        elif not isinstance(pool, DatasetPool) or not pool.describes(dataset):
+            pool, self._space = DatasetPool(dataset), None
+        self._pool = pool
+        if settings.transductive:
+            if not isinstance(self._space, GraphSpace):
+                self._space = GraphSpace(pool, settings)
+            return TransductivePosterior(self._space, answers)
+        # Only a dataset's model goes into a file, which must hold no term of one item alone.
+        self._space = space_of(pool, answers.hints, settings, 1 if dataset is None else 2)
+        return fit_posterior(self._space, answers)
 
-    def _targets(self, rows: Any) -> Floats:
-        answers = self._answers[rows]
-        marks = answers if self.multi_label_ else answers[:, None] == np.arange(len(self.classes_))
-        return np.asarray(marks, dtype=np.float32)
+    def _balancing_offsets(self) -> Floats | float:
+        """Selection favors small classes, but less so as the answers come to mirror the pool."""
+        answers, settings = self._answers, self.settings
+        if answers.multi_label or isinstance(self._posterior, TransductivePosterior):
+            return 0.0
+        power = settings.balance * len(answers) / max(len(answers) + settings.balance_onset, 1)
+        return np.asarray(
+            -power * np.log(np.bincount(answers.y, minlength=len(self.classes_)) + 10)
+        )
 
-    @property
-    def _share(self) -> float:
-        return 0.0 if self.multi_label_ else 1 / max(len(self.classes_), 1)
-
-    def _given(self, items: Examples, rows: Any = slice(None)) -> Floats | float:
-        """The part of the scores that is not learned: an even share, and the accepted words."""
-        if not any(self._hints.words.values()):
-            return self._share
-        matches = word_matches(items[rows].texts, self._hints, len(self.classes_))
-        return self._share + self.settings.accepted_word_lift * matches
-
-    def _unexplained(self, rows: Any) -> Floats:
-        return self._targets(rows) - self._given(self._items, rows)
-
-    def _held_out(self, rows: Any) -> Floats:
-        return np.asarray(self._solver.held_out(rows) + self._given(self._items, rows))
+    def _held_out(self, rows: Indices) -> Floats:
+        return np.asarray(self._answers.marks(rows) - self._posterior.held_out_errors(rows))
 
     def _scores(self, items: Examples) -> Floats:
-        starts = range(0, max(len(items), 1), BLOCK)
-        blocks = [items] if len(starts) == 1 else (items[at : at + BLOCK] for at in starts)
-        scores = np.vstack([self._solver.scores(self._solver.place(block)) for block in blocks])
-        return np.asarray(scores + self._given(items))
-
-
-def _sample(items: Examples) -> Examples:
-    return items[sample_pool(np.arange(len(items)), 0)]
+        if self._loaded is None:
+            return np.asarray(self._posterior.scores(items) + self._fixed(items.texts))
+        # In double precision, so that a row's scores are the same in any batch.
+        features = self._loaded.basis.features(items, np.float64)
+        return self._loaded.scores(features) + self._fixed(items.texts)

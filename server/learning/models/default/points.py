@@ -1,4 +1,4 @@
-"""Items as the kernel sees them, and the kernel."""
+"""Items as points, and the products between them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,6 @@ from scipy import sparse
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Examples, Floats
-from labelog.server.learning.models.default.settings import Settings
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.rows import count_rows
 
@@ -19,7 +18,7 @@ SKETCH_WIDTH = 512
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Vectors of unit length, or zero where nothing is known, and sparse word features."""
+    """Dense features, and sparse word features with the most frequent term first."""
 
     vectors: Floats
     words: Any
@@ -46,11 +45,16 @@ class Points:
             out[shared.row, shared.col] += weight * shared.data
 
 
-def kernel(left: Points, right: Points, settings: Settings) -> Floats:
-    values = rbf(left.vectors, right.vectors, settings.gamma)
+def word_products(left: Points, right: Points) -> Floats:
+    values = left.common @ right.common.T
+    right.add_rare_overlap(left, 1, values)
+    return values
+
+
+def inner_products(left: Points, right: Points) -> Floats:
+    values = left.vectors @ right.vectors.T
     if right.words.nnz:
-        values += (settings.word_weight * left.common) @ right.common.T
-        right.add_rare_overlap(left, settings.word_weight, values)
+        values += word_products(left, right)
     return values
 
 

@@ -1,104 +1,152 @@
-"""What the unlabeled pool says about any item, with the work per item kept between fits."""
+"""What is learned from the unlabeled pool alone: the basis, and the pool's features in it."""
 
-from collections import OrderedDict
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
-from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.examples import Examples, Indices
-from labelog.server.learning.models.default.basis import Basis
+from labelog.server.learning.examples import Examples, Floats, Hints, Indices
+from labelog.server.learning.models.default.basis import (
+    BLEND,
+    Basis,
+    Features,
+    View,
+    blended_centers,
+    side_by_side,
+)
 from labelog.server.learning.models.default.graph import Graph
-from labelog.server.learning.models.default.points import Points, Scaler, as_examples
-from labelog.server.learning.models.default.settings import Settings
-from labelog.server.learning.models.default.terms import Vocabulary
+from labelog.server.learning.models.default.points import Points, Scaler, unit
+from labelog.server.learning.models.default.pool import Pool
+from labelog.server.learning.models.default.settings import VERSIONS, Settings
+from labelog.server.learning.models.default.terms import Vocabulary, opening_terms
+from labelog.server.learning.text.phrases import JUDGMENTS
 
-CACHED_ITEMS = 16_000
-
-
-def fingerprints(items: Examples) -> list[int]:
-    """Items are known by content, so that one which has since been encoded is a new item."""
-    vectors = np.ascontiguousarray(items.vectors)
-    if not vectors.size:
-        return list(map(hash, items.texts))
-    as_bytes = vectors.view(f"V{vectors[0].nbytes}").ravel().tolist()
-    return list(map(hash, zip(items.texts, as_bytes, strict=True)))
+SMOOTHER_RIDGE = 1.0
 
 
 class Space:
-    def __init__(self, pool: Examples, settings: Settings) -> None:
-        self.settings = settings
-        distinct = dict(zip(fingerprints(pool), range(len(pool)), strict=True))
-        self.pool = pool[list(distinct.values())]
-        self._encoded = np.flatnonzero(self.pool.vectors.any(axis=1))
-        self.scaler = Scaler.learn(self.pool.vectors)
-        self.vocabulary, words = Vocabulary.learn(self.pool.texts)
-        self.plain_pool = Points(self.scaler.place(self.pool.vectors), words)
-        self._known: OrderedDict[int, tuple[bytes, bytes, bytes]] = OrderedDict()
+    """It never changes, so the models of a project's questions share one."""
 
-    @cached_property
-    def graph(self) -> Graph:
-        graph = Graph(self.plain_pool[self._encoded], self.settings)
-        smoothed = Points(graph.smoothed, self.plain_pool.words[self._encoded])
-        self._remember(fingerprints(self.pool[self._encoded]), smoothed)
-        return graph
-
-    @cached_property
-    def basis(self) -> Basis:
-        vectors = self.plain_pool.vectors[self._encoded]
-        return Basis.of(self.scaler, self.vocabulary, vectors, self.settings)
-
-    def plain(self, items: Examples) -> Points:
-        return Points(self.scaler.place(items.vectors), self.vocabulary.rows(items.texts))
-
-    def smoothed(self, items: Examples) -> Points:
-        graph, marks = self.graph, fingerprints(items)
-        new = {mark: row for row, mark in enumerate(marks) if mark not in self._known}
-        if new:
-            plain = self.plain(items[list(new.values())])
-            vectors = graph.smooth(plain, self.settings.smoothing)
-            self._remember(list(new), Points(vectors, plain.words))
-        points = self._recall(marks)
-        while len(self._known) > CACHED_ITEMS:
-            self._known.popitem(last=False)
-        return points
-
-    # Rows are kept as bytes, because joining those is many times faster than stacking arrays.
-    def _remember(self, marks: list[int], points: Points) -> None:
-        columns, weights = points.words.indices.astype(np.int32), points.words.data
-        spans = map(slice, points.words.indptr.tolist(), points.words.indptr[1:].tolist())
-        for mark, vector, span in zip(marks, points.vectors, spans, strict=True):
-            self._known[mark] = vector.tobytes(), columns[span].tobytes(), weights[span].tobytes()
-
-    def _recall(self, marks: list[int]) -> Points:
-        for mark in marks:
-            self._known.move_to_end(mark)
-        rows = [self._known[mark] for mark in marks]
-        vectors: Any
-        vectors, columns, weights = (
-            np.frombuffer(bytearray().join([row[part] for row in rows]), dtype)
-            for part, dtype in enumerate((np.float32, np.int32, np.float32))
+    def __init__(
+        self, pool: Pool, widths: Sequence[int], judgments: Floats, settings: Settings, min_df: int
+    ) -> None:
+        self.settings, self.pool, self.min_df, self._pool = settings, pool.items, min_df, pool
+        vocabulary, words = Vocabulary.learn(self.pool.texts, min_df)
+        openings, _ = Vocabulary.learn(self.pool.texts, min_df, opening_terms)
+        rows = pool.encoded if len(pool.encoded) else np.arange(len(self.pool))
+        self.graph_rows = rows[
+            np.linspace(0, len(rows) - 1, min(len(rows), settings.graph_rows), dtype=int)
+        ]
+        cuts, count = np.cumsum(widths)[:-1], settings.centers // len(widths)
+        parts = (np.split(each, cuts, axis=1) for each in (self.pool.vectors, judgments))
+        views, links = zip(
+            *(self._view(*part, words, count) for part in zip(*parts, strict=True)), strict=True
         )
-        starts = np.cumsum([0, *[len(row[1]) for row in rows]], dtype=np.int32) // 4
-        words = sparse.csr_array((weights, columns, starts), (len(rows), len(self.vocabulary)))
-        return Points(vectors.reshape(len(rows), self.plain_pool.vectors.shape[1]), words)
+        self.basis, self.links = Basis(views, (vocabulary, openings)), sum(links) / len(links)
+        self._features = self.basis.features(self.pool)
+        whole = len(self.graph_rows) == len(self.pool)
+        self.reference = self._features if whole else self._features[self.graph_rows]
+        """The features of `graph_rows`, among which `links` averages each item's neighbors."""
+        self.reference_texts = self.pool[self.graph_rows].texts
+        placed = self.basis.place(self.pool.vectors[self.graph_rows])
+        self.precisions = [_precision(part, settings.self_training_ridge) for part in placed]
+        """For each view, the regularized inverse of the pool's covariance."""
+
+    def features(self, items: Examples) -> Features:
+        places = self._pool.find(items)
+        new = np.flatnonzero(places < 0)
+        if len(new) == len(items):
+            return self.basis.features(items)
+        found = self._features[places]
+        if not len(new):
+            return found
+        made, order = self.basis.features(items[new]), np.arange(len(items))
+        found.plain[new], found.dense[new] = made.plain, made.dense
+        order[new] = len(items) + np.arange(len(new))
+        return Features(found.plain, found.dense, sparse.vstack([found.words, made.words])[order])
+
+    def reference_rows_of(self, items: Examples) -> Indices:
+        return np.flatnonzero(np.isin(self.graph_rows, self._pool.find(items)))
+
+    def pool_points(self, rows: Indices | slice) -> Points:
+        return Points(self._features.plain[rows], self._features.words[rows])
+
+    def place_phrases(self, vectors: Floats) -> Floats:
+        """Directions in which an item's plain vector measures what its smoothed one would."""
+        share = self.settings.name_smoothing
+        return side_by_side(
+            [
+                unit((1 - share) * placed + share * placed @ np.transpose(view.smoother))
+                for view, placed in zip(self.basis.views, self.basis.place(vectors), strict=True)
+            ]
+        )
+
+    def phrase_words(self, phrases: Sequence[str]) -> Any:
+        return self.basis.vocabularies[0].rows(phrases)
+
+    def _view(
+        self, vectors: Floats, judgments: Floats, words: Any, centers: int
+    ) -> tuple[View, Any]:
+        scaler, settings = Scaler.learn(vectors), self.settings
+        rows = self.graph_rows if len(self._pool.encoded) else self.graph_rows[:0]
+        plain = scaler.place(vectors[rows])
+        graph = Graph(Points(plain, words[rows]), settings)
+        smoother = _linear_smoother(plain, graph.smoothed, 1 - settings.smoothing)
+        axes = scaler.place(judgments)
+        axes = smoother @ (axes - axes.sum(axis=0) / max(len(axes), 1)).T
+        axes /= _root_mean_square(plain @ axes)
+        blend = 1 if self.min_df == 1 else min(max(len(rows) // BLEND, 2), BLEND)
+        blends = blended_centers(unit(plain @ smoother), centers, blend)
+        links = graph.links if len(rows) else sparse.eye_array(len(self.graph_rows), dtype="f4")
+        return View(scaler, smoother, blends, axes, settings.gamma), links
 
 
-class PoolSpace(Space):
-    """The space of a dataset's pool, which can tell cheaply whether it still is."""
+_SPACES: WeakValueDictionary[Any, Space] = WeakValueDictionary()
 
-    def __init__(self, dataset: Dataset, settings: Settings) -> None:
-        self._rows: Indices = dataset.pool.copy()
-        pool = as_examples(dataset.rows(self._rows))
-        super().__init__(pool, settings)
-        # Rows never change, except that they get encoded. A few more give away another dataset.
-        watched = ~pool.vectors.any(axis=1) & (pool.vectors.shape[1] > 0)
-        watched[:: max(len(pool) // 32, 1)] = True
-        self._watched, self._seen = self._rows[watched], fingerprints(pool[watched])
 
-    def describes(self, dataset: Dataset) -> bool:
-        if not np.array_equal(dataset.pool, self._rows):
-            return False
-        return fingerprints(as_examples(dataset.rows(self._watched))) == self._seen
+def space_of(pool: Pool, hints: Hints, settings: Settings, min_df: int) -> Space:
+    width = pool.items.vectors.shape[1]
+    known = [hints.vectors[phrase] for phrase in JUDGMENTS if phrase in hints.vectors]
+    usable = len(known) == len(JUDGMENTS) and len(known[0]) == width and settings.judgment_weight
+    judgments = np.array(known, np.float32) if usable else np.zeros((0, width), np.float32)
+    widths = _view_widths(hints.views, width)
+    key = tuple(pool.positions), widths, judgments.tobytes(), settings, min_df
+    if (space := _SPACES.get(key)) is None:
+        space = _SPACES[key] = Space(pool, widths, judgments, settings, min_df)
+    return space
+
+
+def smoothed_vectors(pool: Examples, views: tuple[int, ...] = ()) -> Floats:
+    """A unit vector for each row, after smoothing over the rows' own graph."""
+    words = Vocabulary.learn(pool.texts, 2)[1]
+    cuts = np.cumsum(_view_widths(views, pool.vectors.shape[1]))[:-1]
+    placed = (Scaler.learn(part).place(part) for part in np.split(pool.vectors, cuts, axis=1))
+    settings = VERSIONS[max(VERSIONS)]
+    return side_by_side([Graph(Points(plain, words), settings).smoothed for plain in placed])
+
+
+def _view_widths(views: tuple[int, ...], width: int) -> tuple[int, ...]:
+    return views if views and sum(views) == width else (width,)
+
+
+def _linear_smoother(plain: Floats, smoothed: Floats, kept: float) -> Floats:
+    """Ridge regression from one to the other, shrunk toward `kept` times the identity."""
+    identity, inputs = np.eye(plain.shape[1]), plain.astype(np.float64)
+    gram, moments = inputs.T @ inputs, inputs.T @ (smoothed - kept * inputs)
+    smoother = kept * identity + linalg.solve(
+        gram + SMOOTHER_RIDGE * identity, moments, assume_a="pos"
+    )
+    return np.asarray(smoother / _root_mean_square(inputs @ smoother), np.float32)
+
+
+def _precision(plain: Floats, ridge: float) -> Floats:
+    width = plain.shape[1]
+    covariance = (plain.T @ plain).astype(np.float64) * width / max(len(plain), 1)
+    return np.asarray(linalg.inv(covariance + ridge * np.eye(width), assume_a="pos"), np.float32)
+
+
+def _root_mean_square(rows: Floats) -> float:
+    """Of the rows' lengths; 1 where they have none."""
+    return float(np.sqrt(np.vdot(rows, rows) / max(len(rows), 1))) or 1.0

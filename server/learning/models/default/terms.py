@@ -14,46 +14,66 @@ from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.text.tokens import STEMS
 
 MAX_TERMS = 30_000
-SMALL_POOL = 1000
+OPENING_WORDS = 4
 _HASHER = FeatureHasher(2**31 - 1, input_type="string", alternate_sign=False, dtype=np.float32)
+
+
+def terms(text: str) -> list[str]:
+    stems = _stems(text[: STEMS.max_characters])
+    return [*stems, *map(" ".join, pairwise(["", *stems]))]
+
+
+def opening_terms(text: str) -> list[str]:
+    """How a text opens says what kind of question, request or reply it is."""
+    stems = _stems(text[: 20 * OPENING_WORDS])[:OPENING_WORDS]
+    return [*stems, *(" ".join(["", *stems[:end]]) for end in range(1, OPENING_WORDS) if stems)]
+
+
+def _stems(text: str) -> list[str]:
+    return STEMS(text.encode(errors="replace").decode())
+
+
+Analyzer = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Hashes of the pool's terms, the most frequent first, and how many items hold each."""
+    """Hashes of the pool's terms, the most frequent first."""
 
     hashes: Indices
-    document_counts: Indices
     idf: Floats
+    analyzer: Analyzer = terms
 
     @classmethod
-    def learn(cls, texts: Sequence[str]) -> tuple[Self, Any]:
-        """The vocabulary of these texts, and their rows."""
-        counts = count_terms(texts)
-        hashes, items = np.unique(counts.indices, return_counts=True)
-        order = np.argsort(-items, kind="stable")[:MAX_TERMS]
-        order = order[items[order] >= (1 if len(texts) < SMALL_POOL else 2)]
-        idf = 1 + np.log((1 + len(texts)) / (1 + items[order]))
-        vocabulary = cls(hashes[order].astype(np.int64), items[order], idf.astype(np.float32))
-        return vocabulary, vocabulary.weigh(counts)
+    def learn(
+        cls, texts: Sequence[str], min_df: int, analyzer: Analyzer = terms
+    ) -> tuple[Self, Any]:
+        """The terms that at least `min_df` of the texts hold, and the texts' rows."""
+        counts = _count(texts, analyzer)
+        hashes, df = np.unique(counts.indices, return_counts=True)
+        order = np.argsort(-df, kind="stable")[:MAX_TERMS]
+        order = order[df[order] >= min_df]
+        idf = 1 + np.log((1 + len(texts)) / (1 + df[order]))
+        vocabulary = cls(hashes[order].astype(np.int64), idf.astype(np.float32), analyzer)
+        return vocabulary, vocabulary._weigh(counts)
+
+    @classmethod
+    def from_arrays(cls, hashes: Any, idf: Any, analyzer: Analyzer) -> Self:
+        hashes = np.asarray(hashes, np.int64).reshape(-1)
+        return cls(hashes, np.asarray(idf, np.float32).reshape(len(hashes)), analyzer)
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def head(self, size: int) -> "Vocabulary":
-        """The most frequent terms, without any that belongs to one item alone."""
-        size = min(size, int((self.document_counts > 1).sum()))
-        return Vocabulary(self.hashes[:size], self.document_counts[:size], self.idf[:size])
-
     def rows(self, texts: Sequence[str]) -> Any:
         """A sparse row of unit length for each text."""
-        return self.weigh(count_terms(texts if len(self) else [""] * len(texts)))
+        return self._weigh(_count(texts if len(self) else [""] * len(texts), self.analyzer))
 
     @cached_property
     def _by_hash(self) -> Indices:
         return np.argsort(self.hashes)
 
-    def weigh(self, counts: Any) -> Any:
+    def _weigh(self, counts: Any) -> Any:
         shape = (counts.shape[0], len(self))
         if not len(self):
             return sparse.csr_array(shape, dtype=np.float32)
@@ -85,12 +105,7 @@ class RecentRows:
         return self._parts[0]
 
 
-def terms(text: str) -> list[str]:
-    stems = STEMS(text[: STEMS.max_characters].encode(errors="replace").decode())
-    return [*stems, *map(" ".join, pairwise(["", *stems]))]  # how a text opens says much
-
-
-def count_terms(texts: Sequence[str]) -> Any:
+def _count(texts: Sequence[str], analyzer: Analyzer) -> Any:
     if not any(texts):
         return sparse.csr_array((len(texts), _HASHER.n_features), dtype=np.float32)
-    return _HASHER.transform(map(terms, texts))
+    return _HASHER.transform(map(analyzer, texts))

@@ -76,8 +76,8 @@ def test_confidence_counts():
 
 
 def test_suggestions_spread_to_other_items_and_into_a_model_that_needs_none():
-    teacher, rest = learn(10, source(0.85).without(ROWS >= 300)), ROWS[300:]
-    alone, student = accuracy(learn(10), rest), distilled(teacher)
+    teacher, rest = learn(5, source(0.85).without(ROWS >= 300)), ROWS[300:]
+    alone, student = accuracy(learn(5), rest), distilled(teacher)
     assert accuracy(teacher, rest) > alone + 0.05
     assert np.mean(student.model.predict(ITEMS[rest]) == TRUE[rest]) > alone + 0.05
     assert len(student.dataset.get_train_indices()) == len(teacher.dataset.get_train_indices())

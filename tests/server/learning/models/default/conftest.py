@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import sparse
 from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.models.default.model import DefaultModel
+from labelog.server.learning.models.default.settings import VERSIONS
 
 NAMES = ["refund", "delivery", "password", "invoice"]
 TOPIC_WORDS = [
@@ -43,6 +45,20 @@ def fit(dataset, model=None):
     model, rows = model or DefaultModel(), dataset.get_train_indices()
     model.prepare(dataset)
     return model.fit(dataset.rows(rows), dataset.targets(rows))
+
+
+@pytest.fixture
+def change_settings(monkeypatch):
+    def change(version=2, **values):
+        monkeypatch.setitem(VERSIONS, version, replace(VERSIONS[version], **values))
+
+    return change
+
+
+@pytest.fixture(params=["function space", "sampled prior", "weight space"])
+def either_fit(request, change_settings):
+    limits = {"sampled prior": {"prior_rows": 30}, "weight space": {"exact_limit": 10}}
+    change_settings(**limits.get(request.param, {}))
 
 
 @pytest.fixture(scope="session")

@@ -10,21 +10,13 @@ from sklearn.model_selection import cross_val_score
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Examples, Hints
-from labelog.server.learning.models.default import space
-from labelog.server.learning.models.default.basis import BasisRidge
 from labelog.server.learning.models.default.model import DefaultModel
-from labelog.server.learning.models.default.settings import VERSIONS
-from labelog.server.learning.models.default.terms import count_terms
+from labelog.server.learning.rows import join
+from labelog.server.learning.text.phrases import JUDGMENTS
 
 
 def accuracy(model, world):
     return np.mean(model.predict(world.X) == world.y)
-
-
-@pytest.fixture(params=["exact", "basis"])
-def either_fit(request, monkeypatch):
-    if request.param == "basis":
-        monkeypatch.setitem(VERSIONS, 1, replace(VERSIONS[1], exact_limit=10))
 
 
 def test_names_recommend_before_the_first_answer(kit):
@@ -117,36 +109,71 @@ def test_a_kept_model_notices_another_dataset_of_the_same_size(kit):
     assert reused.predict_proba(second.X) == pytest.approx(kit.fit(second).predict_proba(second.X))
 
 
-def test_an_item_scores_the_same_alone_and_after_it_was_forgotten(kit, monkeypatch):
-    dataset, new = kit.dataset(kit.world(), range(40)), kit.world(60, seed=1).X
-    together = kit.fit(dataset).predict_proba(new)
-    monkeypatch.setattr(space, "CACHED_ITEMS", 5)
-    model = kit.fit(dataset)
-    alone = np.vstack([model.predict_proba(new[[row]]) for row in range(60)])
-    assert np.abs(alone - together).max() < 1e-4
+def test_an_item_scores_the_same_alone_and_among_items_of_the_pool(kit):
+    world = kit.world()
+    model, items = (
+        kit.fit(kit.dataset(world, range(40))),
+        join([kit.world(9, seed=1).X, world.X[:9]]),
+    )
+    alone = np.vstack([model.predict_proba(items[[row]]) for row in range(18)])
+    assert np.abs(alone - model.predict_proba(items)).max() < 1e-4
 
 
-def test_held_out_probabilities_are_those_of_a_fit_without_the_row(kit):
+@pytest.mark.parametrize("exact_limit", [10, 100])
+def test_held_out_probabilities_are_those_of_a_fit_without_the_row(
+    kit, change_settings, exact_limit
+):
+    change_settings(exact_limit=exact_limit, evidence_steps=0, self_training_weight=0)
     world = kit.world(spread=2)
+    world.X = Examples([""] * 400, world.X.vectors)
     dataset = kit.dataset(world, range(40), classes=list("ABCD"), hints=None)
     model = kit.fit(dataset)
-    held_out = model.held_out_proba()
     for row in (0, 17, 39):
         dataset.y[row] = -1
         without = kit.fit(dataset)
         without.calibration_ = model.calibration_
-        assert without.predict_proba(world.X[[row]])[0] == pytest.approx(held_out[row], abs=2e-3)
+        expected = model.held_out_proba(np.array([row]))
+        assert without.predict_proba(world.X[[row]]) == pytest.approx(expected, abs=2e-3)
         dataset.y[row] = world.y[row]
 
 
-def test_on_a_basis_too_held_out_scores_are_those_of_a_fit_without_the_row(kit):
-    world = kit.world(80, spread=2)
-    basis, targets = space.Space(world.X, VERSIONS[1]).basis, np.eye(4)[world.y]
-    vectors, terms = world.X.vectors, count_terms(world.X.texts)
-    whole = BasisRidge(basis, vectors, terms, targets.__getitem__, 0.2)
-    without = BasisRidge(basis, vectors[1:], terms[1:], targets[1:].__getitem__, 0.2)
-    expected = without.scores(without.place(world.X[:1]))
-    assert whole.held_out(np.array([0])) == pytest.approx(expected, abs=1e-3)
+def test_both_solvers_give_the_same_model(kit, change_settings):
+    dataset, new = kit.dataset(kit.world(spread=2), range(150)), kit.world(50, 2, seed=1).X
+    dual = kit.fit(dataset)
+    change_settings(exact_limit=10)
+    primal = kit.fit(dataset)
+    assert primal.predict_proba(new) == pytest.approx(dual.predict_proba(new), abs=1e-3)
+    assert primal.covariance(new) == pytest.approx(dual.covariance(new), abs=1e-3)
+
+
+def test_the_answers_decide_how_much_each_encoder_counts(kit, change_settings):
+    """One encoder's clusters have nothing to do with the labels."""
+    world, other = kit.world(800, spread=1.5), kit.world(800, spread=0.3, seed=1)
+    world.X = Examples([""] * 800, np.hstack([other.X.vectors, world.X.vectors]))
+    dataset = kit.dataset(world, range(40), classes=list("ABCD"), hints=Hints(views=(24, 24)))
+    weighed = accuracy(kit.fit(dataset), world)
+    change_settings(evidence_steps=0)
+    assert weighed > max(accuracy(kit.fit(dataset), world), 0.85)
+
+
+def test_a_judgment_is_learned_through_the_topics_that_hide_it(kit):
+    world, random = kit.world(800, spread=1), np.random.default_rng(1)
+    axis, world.y = np.eye(24)[0], random.integers(2, size=800)
+    world.X = Examples([""] * 800, world.X.vectors + np.outer(4 * world.y - 2, axis))
+    signs = np.resize([-9, 9], len(JUDGMENTS))
+    encoded = Hints(vectors={p: sign * axis for p, sign in zip(JUDGMENTS, signs, strict=True)})
+    told, untold = (
+        accuracy(kit.fit(kit.dataset(world, range(6), classes=["0", "1"], hints=hints)), world)
+        for hints in (encoded, None)
+    )
+    assert told > untold + 0.15
+
+
+def test_a_class_that_the_pool_lacks_is_learned_from_its_answers(kit):
+    world = kit.world(900)
+    rare = np.flatnonzero(world.y == 3)
+    dataset = kit.dataset(world, [*range(60), *rare[-3:]], pool=np.flatnonzero(world.y != 3))
+    assert np.mean(kit.fit(dataset).predict(world.X[rare]) == 3) > 0.85
 
 
 def test_confidence_matches_accuracy_when_answers_are_noisy(kit):
@@ -197,34 +224,6 @@ def test_rows_that_do_not_fit_are_refused():
         DefaultModel().fit(np.eye(3), [0, 1, 1]).predict(np.eye(4))
 
 
-@pytest.mark.parametrize("multi_label", [False, True])
-def test_the_copy_predicts_like_the_model_without_its_pool(kit, either_fit, multi_label):
-    model = kit.fit(kit.dataset(kit.world(), range(60), multi_label=multi_label))
-    copy, new = DefaultModel.from_arrays(model.to_arrays()), kit.world(100, seed=1).X
-    assert np.mean(copy.predict(new) == model.predict(new)) > 0.95
-    assert np.abs(copy.predict_proba(new)[7] - copy.predict_proba(new[[7]])[0]).max() < 1e-9
-
-
-def test_the_copy_is_as_good_and_as_sure_on_skewed_classes(kit, either_fit):
-    shares = [0.85, 0.1, 0.04, 0.01]
-    model = kit.fit(kit.dataset(kit.world(600, spread=3, shares=shares), range(300)))
-    copy, new = DefaultModel.from_arrays(model.to_arrays()), kit.world(500, 3, shares, seed=1)
-    assert accuracy(copy, new) == pytest.approx(accuracy(model, new), abs=0.03)
-    saved, live = (each.predict_proba(new.X).max(axis=1).mean() for each in (copy, model))
-    assert saved == pytest.approx(live, abs=0.03)
-
-
-def test_the_copy_holds_no_word_of_a_single_item(kit):
-    world = kit.world()
-    world.X.texts[0] += " Rumpelstiltskin"
-    copy = DefaultModel.from_arrays(kit.fit(kit.dataset(world, range(60))).to_arrays())
-    texts = ["Rumpelstiltskin", "Zarathustra", "parcel"]
-    secret, unseen, common = copy.predict_proba(Examples(texts, np.zeros((3, 24))))
-    assert secret.tolist() == unseen.tolist() != common.tolist()
-
-
-@pytest.mark.parametrize("part", ["mean", "centers", "weights", "term_hashes", "offsets"])
-def test_arrays_that_do_not_fit_together_are_refused(kit, part):
-    arrays = kit.fit(kit.dataset(kit.world(60), range(20))).to_arrays()
-    with pytest.raises(ValueError):
-        DefaultModel.from_arrays(arrays | {part: arrays[part][1:]})
+def test_an_unknown_version_is_refused():
+    with pytest.raises(LabelogError, match="no version 9"):
+        DefaultModel(version=9).fit(np.eye(2), [0, 1])

@@ -6,7 +6,7 @@ import pytest
 
 from labelog.server.learning.examples import Examples, Hints
 from labelog.server.learning.models.default.terms import terms
-from labelog.server.learning.text.phrases import phrases_to_encode, readable_name
+from labelog.server.learning.text.phrases import JUDGMENTS, phrases_to_encode, readable_name
 from labelog.server.learning.text.word_proposals import propose_words
 
 
@@ -64,4 +64,9 @@ def test_names_are_read_as_words(name, phrase):
 
 def test_names_descriptions_and_accepted_words_are_encoded_once_each():
     hints = Hints(descriptions={1: "Money back"}, words={0: ("late", "late fee")})
-    assert phrases_to_encode(["late_fee", "2"], hints) == ["late fee", "Money back", "late"]
+    assert phrases_to_encode(["late_fee", "2"], hints) == [
+        "late fee",
+        "Money back",
+        "late",
+        *JUDGMENTS,
+    ]
