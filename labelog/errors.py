@@ -8,5 +8,5 @@ class LabelogError(Exception):
 
 
 def how_to_add(extra: str) -> str:
-    """By path, because a package of this name in a registry would be someone else's."""
-    return f"run `pip install '.[{extra}]'` in labelog's folder"
+    """Never by name alone: a package of this name in a registry would be someone else's."""
+    return f'install labelog again with its extra, as in `pip install ".[{extra}]"` in its folder'

@@ -50,7 +50,7 @@ class Trainer:
         """Fits every question. The server numbers the iteration when it writes it down."""
         state = self.state
         encoder, pool = plan_features(state, self.draws)
-        parts = [encoder, state.model, len(state.redacted), len(state.questions)]
+        parts: list[object] = [encoder, state.model, len(state.redacted), len(state.questions)]
         if any(question.asked.per != "item" for question in state.questions):
             # A dialogue's example changes with each of its rows that is added or encoded.
             parts += [state.size, np.count_nonzero(state.features.encoded)]

@@ -53,7 +53,8 @@ def server_file(project: Path, suffix: str) -> Path:
 def announce(project: Path, address: dict[str, Any] | None) -> None:
     path = server_file(project, ".json")
     if address is None:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows refuses while a client reads it.
+            path.unlink()
     else:
         with drafting(path, overwrite=True, mode=PRIVATE) as draft:
             draft.write_text(json.dumps(address))
@@ -61,7 +62,7 @@ def announce(project: Path, address: dict[str, Any] | None) -> None:
 
 def announced(project: Path) -> dict[str, Any] | None:
     """What the project's server last said of itself. It may have crashed since."""
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         address: dict[str, Any] = json.loads(server_file(project, ".json").read_bytes())
         return address
     return None

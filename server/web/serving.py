@@ -1,5 +1,6 @@
 """Runs a server until it is told to stop or, if a client started it, until the last one goes."""
 
+import asyncio
 import ipaddress
 import os
 import signal
@@ -93,7 +94,6 @@ class _Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 app,
-                loop="asyncio",
                 ws="none",
                 lifespan="off",
                 log_level="warning",
@@ -109,9 +109,14 @@ class _Server(uvicorn.Server):
         # A thread that computes would otherwise keep an answer waiting 5 ms at each step.
         sys.setswitchinterval(0.001)
         # uvicorn raises the signal again when it is done, which must not skip closing the file.
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
                 signal.signal(getattr(signal, name), self.handle_exit)
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        # Windows' default loop stops listening if a client drops while it is accepted.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self.serve(sockets))
 
     async def on_tick(self, counter: int) -> bool:
         return await super().on_tick(counter) or self._unused()
@@ -151,8 +156,9 @@ def _listen(endpoint: Endpoint) -> socket.socket:
     try:
         listener = socket.create_server((endpoint.host, endpoint.port), family=family)
     except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
         raise LabelogError(
-            f"Can't listen on {endpoint.host}:{endpoint.port} ({os.strerror(error.errno or 0)}): "
+            f"Can't listen on {endpoint.host}:{endpoint.port} ({cause}): "
             "choose another with --host and --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

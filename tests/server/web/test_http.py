@@ -14,7 +14,7 @@ from labelog.server.protocol import requests as ask
 from labelog.store.limits import REQUEST_BYTES
 
 ANNOTATORS_MAY = {
-    *("/page", "/page/answer", "/guide"),
+    *("/page", "/page/answer", "/guide", "/test", "/shares"),
     *("/overview", "/next", "/answer", "/skip", "/undo", "/card", "/unskip", "/release"),
     *("/conversation", "/chart", "/scores", "/search", "/note", "/words", "/word", "/predict"),
 }
