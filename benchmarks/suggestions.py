@@ -11,19 +11,18 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
-from public_sets import add_options, encode, read_rows
+from public_sets import add_options, encode, encoded_hints, read_rows
 
 from labelog.client.llm.campaign import SELECTIVE_ROUND
 from labelog.server.experiments.simulation import Run, Simulation
 from labelog.server.fitting.suggested import hide_test_suggestions
-from labelog.server.learning.encoders import Content, choose_encoder, load_encoder, view_widths
-from labelog.server.learning.examples import Examples, Hints
+from labelog.server.learning.encoders import Content, choose_encoder
+from labelog.server.learning.examples import Examples
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.suggestions.choosing import most_instructive
 from labelog.server.learning.suggestions.distillation import distilled
 from labelog.server.learning.suggestions.suggested_rows import Suggestions, with_suggestions
-from labelog.server.learning.text.phrases import phrases_to_encode
 from labelog.server.model_file import saved_form
 
 SETS = ("climate_stance_llm", "banking77_llm", "imdb_llm")
@@ -40,9 +39,7 @@ def load(options, name):
     rows = [rows[row] for row in distinct]
     classes = sorted({row["label"] for row in rows})
     y, said = (np.array([classes.index(row[x]) for row in rows]) for x in ("label", "suggestion"))
-    phrases = phrases_to_encode(classes)
-    vectors = dict(zip(phrases, encode(phrases, spec["name"], options.cache), strict=True))
-    hints = Hints(vectors=vectors, views=view_widths(load_encoder(spec).spec))
+    hints = encoded_hints(classes, spec["name"], options.cache)
     confidence = [float(row.get("confidence") or "nan") for row in rows]
     simulation = Simulation(items, y, classes, BUDGET, BATCH, hints=hints)
     return simulation, Suggestions.of("language model", said, confidence)

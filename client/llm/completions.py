@@ -43,7 +43,7 @@ def _labels(content: str, material: PromptMaterial) -> tuple[str, ...]:
     except (ValueError, LookupError, TypeError, RecursionError):
         said = content.strip('"')
     names = said if material.multi_label and isinstance(said, list) else [said]
-    known = {name.casefold(): name for name in material.definitions}
+    known = {label.name.casefold(): label.name for label in material.labels}
     if not all(str(name).casefold() in known for name in names):
         raise NoSuggestionError(
             "the reply was not one of the labels: use a server that follows a JSON schema"

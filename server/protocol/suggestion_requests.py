@@ -87,12 +87,19 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class LabelMaterial:
+    name: str
+    definition: str = ""
+    examples: tuple[Passage, ...] = ()
+    counter_examples: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True)
 class PromptMaterial:
     question: str
     multi_label: bool
     instructions: str
-    definitions: dict[str, str]
-    """Every label, with its definition if it has one."""
+    labels: tuple[LabelMaterial, ...]
     examples: tuple[Passage, ...]
     item: Passage
 

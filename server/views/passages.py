@@ -1,13 +1,13 @@
 """Items as they may leave the machine in a prompt: masked, and with nothing that was redacted."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from labelog.server.protocol.records import table_cells
-from labelog.server.protocol.suggestion_requests import Passage, PromptMaterial
+from labelog.server.protocol.suggestion_requests import LabelMaterial, Passage, PromptMaterial
 from labelog.server.views.cards import CONTEXT_TURNS, MOST_ROWS
 from labelog.store.question import Question
 from labelog.store.reader import Reader
@@ -19,18 +19,26 @@ def prompt_material(
 ) -> PromptMaterial | None:
     if row in state.redacted:
         return None
-    examples = []
-    for other in similar:
-        answer = question.settled(other)
-        usable = question.leader[other] != row and other not in state.redacted
-        if answer and not answer.test and usable and (names := question.names(answer)) is not None:
-            examples.append(replace(_passage(reader, state, question, other), labels=names))
+
+    def shown(rows: Sequence[int]) -> Iterator[Passage]:
+        """Neither the item itself nor a test item is an example."""
+        for other in rows:
+            answer = question.settled(other)
+            itself = question.leader[other] == row
+            if not (itself or other in state.redacted or (answer and answer.test)):
+                labels = (answer and question.names(answer)) or ()
+                yield replace(_passage(reader, state, question, other), labels=labels)
+
+    labels = (
+        LabelMaterial(x.name, x.description, (*shown(x.examples),), (*shown(x.counter_examples),))
+        for x in question.labels.live
+    )
     return PromptMaterial(
         question.asked.name,
         question.asked.multi_label,
-        "",
-        {label.name: label.description for label in question.labels.live},
-        tuple(examples),
+        state.instructions.as_of(),
+        tuple(labels),
+        tuple(shown([other for other in similar if question.settled(other)])),
         _passage(reader, state, question, row),
     )
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Protocol
 
 from labelog.server.learning.dataset import Dataset
-from labelog.server.learning.examples import Floats
+from labelog.server.learning.examples import Floats, Indices
 
 
 class Model(Protocol):
@@ -45,6 +45,6 @@ class DatasetModel(ABC):
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of the dataset's classes."""
 
-    def held_out_proba(self) -> Floats | None:
-        """Leave-one-out probabilities of the training rows, if they come without refitting."""
+    def held_out_proba(self, rows: Indices | None = None) -> Floats | None:
+        """Leave-one-out probabilities of all or some training rows, if they need no refitting."""
         return None

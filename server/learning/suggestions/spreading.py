@@ -8,8 +8,10 @@ from sklearn.base import clone
 from labelog.server.learning.dataset import UNLABELED, Dataset
 from labelog.server.learning.examples import Examples, Floats, Hints, Indices
 from labelog.server.learning.models.default.model import DefaultModel
+from labelog.server.learning.models.default.pool import fingerprints
 from labelog.server.learning.reserve import shuffle_keys
 from labelog.server.learning.suggestions.suggested_rows import Suggestions
+from labelog.server.learning.text.phrases import JUDGMENTS
 
 SPREAD_ROWS = 2000
 CACHED_ITEMS = 16_000
@@ -24,8 +26,8 @@ class Spread:
     """
 
     def __init__(self, like: Any) -> None:
-        """It has the version of the project's model, or the first if that is of another kind."""
-        self._model = clone(like) if isinstance(like, DefaultModel) else DefaultModel(version=1)
+        """It has the version of the project's model, or a fixed one if that is of another kind."""
+        self._model = clone(like) if isinstance(like, DefaultModel) else DefaultModel(version=2)
         self._inputs: object = None
         self._known: dict[int, Floats] = {}
 
@@ -34,10 +36,12 @@ class Spread:
         self.suggestions = suggestions[rows]
         marks = self.suggestions.marks(len(dataset.classes))
         probes = dataset.rows(dataset.pool[:: len(dataset.pool) // _POOL_PROBES + 1])
-        inputs = keys, marks.tobytes(), dataset.pool.tobytes(), _fingerprints(probes)
+        unnamed = _without_answers_or_names(dataset)
+        pool = dataset.pool.tobytes(), fingerprints(probes), list(unnamed.hints.vectors)
+        inputs = keys, marks.tobytes(), pool
         if inputs == self._inputs:
             return
-        self._model.prepare(_without_answers_or_names(dataset))
+        self._model.prepare(unnamed)
         targets = marks.astype(np.int8) if dataset.multi_label else marks.argmax(axis=1)
         self._model.fit(dataset.rows(rows), targets)
         self.held_out: Floats = self._model.held_out_proba()
@@ -47,7 +51,7 @@ class Spread:
     def predict_proba(self, items: Examples) -> Floats:
         if len(self._known) > CACHED_ITEMS:
             self._known = dict(self._sampled)
-        keys = _fingerprints(items)
+        keys = fingerprints(items)
         if new := {key: row for row, key in enumerate(keys) if key not in self._known}:
             probabilities = self._model.predict_proba(items[list(new.values())])
             self._known.update(zip(new, probabilities, strict=True))
@@ -59,22 +63,20 @@ def distinct_sample(dataset: Dataset, rows: Indices, size: int) -> tuple[Indices
     if len(rows) > size:
         lots = shuffle_keys(rows, dataset.seed, "suggested")
         rows = np.sort(rows[np.argpartition(lots, size)[:size]])
-    by_content = dict(zip(_fingerprints(dataset.rows(rows)), rows.tolist(), strict=True))
+    by_content = dict(zip(fingerprints(dataset.rows(rows)), rows.tolist(), strict=True))
     return np.array(list(by_content.values()), np.int64), list(by_content)
-
-
-def _fingerprints(items: Examples) -> list[int]:
-    return [hash(pair) for pair in zip(items.texts, map(bytes, items.vectors), strict=True)]
 
 
 def _without_answers_or_names(dataset: Dataset) -> Dataset:
     """The project's own model already says what those do."""
+    known = dataset.hints.vectors
+    judgments = {phrase: known[phrase] for phrase in JUDGMENTS if phrase in known}
     return Dataset.from_mask(
         dataset.X,
         np.broadcast_to(UNLABELED, len(dataset)),
         classes=range(len(dataset.classes)),
         indicator=dataset.indicator,
-        hints=Hints(views=dataset.hints.views),
+        hints=Hints(vectors=judgments, views=dataset.hints.views),
         pool=dataset.pool,
         seed=dataset.seed,
     )

@@ -110,8 +110,8 @@ class WeighingPredictor(Predictor):
         model = self.estimator
         if not len(rows):
             return np.empty((0, len(self.classes_)))
-        if isinstance(model, DatasetModel) and (exact := model.held_out_proba()) is not None:
-            return exact[sample]
+        if isinstance(model, DatasetModel) and (exact := model.held_out_proba(sample)) is not None:
+            return exact
         probabilities, folds = np.empty((len(sample), len(self.classes_))), np.arange(len(sample))
         for fold in range(min(FOLDS, len(sample))):
             out = folds % FOLDS == fold

@@ -12,14 +12,17 @@ from hypothesis import strategies as st
 from labelog import LabelogError
 from labelog.client.llm import language_model, prompts
 from labelog.client.llm.completions import NoSuggestionError
-from labelog.server.protocol.suggestion_requests import Passage, PromptMaterial
+from labelog.server.protocol.suggestion_requests import LabelMaterial, Passage, PromptMaterial
 
 KEY = "sk-not-a-real-key"
 MATERIAL = PromptMaterial(
     "topic",
     False,
     "Go by what the customer wants.",
-    {"billing": "money matters", "login": ""},
+    (
+        LabelMaterial("billing", "money matters", (), (Passage("free gift"),)),
+        LabelMaterial("login"),
+    ),
     (Passage("locked out", labels=("login",)),),
     Passage("charged twice"),
 )
@@ -45,6 +48,7 @@ def test_the_request_and_a_confidence_from_the_labels_own_tokens(llm, ask):
     (request,) = llm.requests
     system, *turns = (each["content"] for each in request["messages"])
     assert all(x in system for x in ("topic", "the customer wants", "billing: money matters"))
+    assert 'But not: {"text": "free gift"}' in system
     assert turns == ['{"text": "locked out"}', '{"label": "login"}', '{"text": "charged twice"}']
     schema = request["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["label"]["enum"] == ["billing", "login"]

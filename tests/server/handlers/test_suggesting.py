@@ -1,10 +1,12 @@
 import json
+import random
 
 import pytest
 
 import labelog
 from labelog import LabelogError
 from labelog.server.protocol import requests as ask
+from labelog.server.protocol.explore_requests import Instruct, Pin
 from labelog.server.protocol.suggestion_requests import (
     AddSuggestions,
     GetPromptMaterial,
@@ -68,8 +70,9 @@ def test_iterations_replay_through_merges_and_withdrawals(
         assert all(opened.at(iteration=n).rebuild().matches for n in range(1, last + 1))
 
 
-def test_the_model_file_learns_from_suggestions(make_project, messages, desk, cli, tmp_path):
-    project = make_project(150, labels="0,1,2")
+@pytest.mark.parametrize("kind", ["default", "logistic"])
+def test_the_model_file_learns_from_suggestions(make_project, messages, desk, cli, tmp_path, kind):
+    project = make_project(150, "--model", kind, labels="0,1,2")
     numbers = {"billing": "0", "shipping": "1", "login": "2"}
     truth = {item: numbers[x] for item, x in enumerate(messages(150).values(), 1)}
     admin = desk(project)
@@ -121,3 +124,30 @@ def test_a_dialogue_is_one_prompt_with_several_labels(tmp_path, write_csv, cli, 
     assert len(prompts(admin)) == 10
     chosen = prompts(admin, count=4, selective=True)
     assert len(chosen) == 4 and not {"1", "3"} & chosen.keys()
+
+
+def test_a_trial_on_the_test_items_scores_the_source_and_leaves_the_projects_score(
+    make_project, desk
+):
+    pick = random.Random(0)
+    truth = {str(item): pick.choice(["billing", "login"]) for item in range(1, 601)}
+    admin = desk(make_project([f"case {item}" for item in truth], "--test-share", 0.5))
+    card, tests = admin.next(), []
+    while len(tests) < 40:
+        tests += [card.item_id] * card.test
+        card = admin.answer(card, truth[card.item_id])
+    assert len(set(prompts(admin, count=50, selective=True)) & set(tests)) == 15
+    suggest(admin, {item: truth[item] for item in tests})
+    scores = admin(ask.GetScores())
+    assert scores.sources[0].score.measures["accuracy"].value == 1
+    assert scores.score.measures["accuracy"].value < 0.75
+
+
+def test_the_guidelines_are_in_the_prompt(make_project, messages, desk):
+    admin = desk(make_project(30, "--test-share", 0))
+    admin(Instruct("Go by what the customer wants."))
+    admin(Pin("2", "billing", "counter-example"))
+    material = admin(GetPromptMaterial("1"))
+    assert material.instructions == "Go by what the customer wants."
+    assert [x.text for x in material.labels[0].counter_examples] == [list(messages(30))[1]]
+    assert admin(GetPromptMaterial("2")).labels[0].counter_examples == ()
