@@ -12,11 +12,12 @@ from labelog.client.cli.compare import compare
 from labelog.client.cli.explore import explore
 from labelog.client.cli.predict import predict
 from labelog.client.cli.simulate import simulate
+from labelog.client.cli.suggest import suggest
 from labelog.errors import LabelogError
 from labelog.wording import printable
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Label": [label.demo, explore, label.label, serve.serve],
+    "Label": [label.demo, explore, label.label, serve.serve, suggest],
     "Data": [data.init, data.add, data.status, data.export, data.backup],
     "Audit": [log.log, log.replay, log.diff, log.verify, reviewing.report],
     "Correct": [reviewing.search, reviewing.review, repair.revert, repair.redact, repair.fork],

@@ -132,6 +132,8 @@ class Changes:
         since = max(last.seq if last else 0, self._exported or 0)
         if self._exported == since and self._could_be_from(since):
             return [Moment(reader.state(since), self._questions, labels_in(self._cells)), *read]
+        if last and self._exported and self._exported < last.seq:
+            return [*read]
         differences, moment = moment_of_export(
             reader, self._state, self._questions, self._cells, since
         )

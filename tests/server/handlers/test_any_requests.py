@@ -1,12 +1,13 @@
-"""Any sequence of commands leaves the live state equal to the replayed one."""
+"""Any sequence of commands is refused just where it should be, and replays to the same state."""
 
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -19,7 +20,7 @@ from labelog.server.protocol.records import Layout, Record, Source, Vote
 from labelog.server.transfer.creating import Setup, create_project
 from labelog.server.transfer.importing import import_sources
 from labelog.server.transfer.plan import ImportPlan, QuestionPlan
-from labelog.store import snapshots
+from labelog.store import events, snapshots
 from labelog.store.reader import Reader
 from labelog.store.state import State
 from labelog.store.tally import Tally
@@ -29,6 +30,7 @@ people = st.sampled_from(["owner", "ana", "ben"])
 labels = st.sampled_from("abcd")
 items = st.integers(1, 6).map(str)
 questions = st.sampled_from(["label", "tags"])
+MISFITS = {("label", 0), ("label", 2)}
 
 
 def source(name, records):
@@ -52,12 +54,55 @@ class Project(RuleBasedStateMachine):
             self.path, iter([source("first", texts)]), ImportPlan(questions=plans), setup, "owner"
         )
         self.service, self.past = Service(self.path), {}
+        self.asked = "label"
 
     def send(self, who, request):
-        with suppress(LabelogError):
-            return handle(
-                Call(self.service, who, "annotator" if who == "ana" else "admin"), request
-            )
+        call = Call(self.service, who, "annotator" if who == "ana" else "admin")
+        if not self.refuses(who, request):
+            return handle(call, request)
+        before = self.service.state.seq
+        with pytest.raises(LabelogError):
+            handle(call, request)
+        assert self.service.state.seq == before
+        return None
+
+    def refuses(self, who, request):
+        state = self.service.state
+        question = state.question(getattr(request, "question", None) or self.asked)
+        known, live = question.labels.by_name, {each.name for each in question.labels.live}
+        match request:
+            case ask.Answer(labels=given) | ask.Bulk(labels=given):
+                return set(given) - known.keys() or (question.asked.name, len(given)) in MISFITS
+            case ask.GetCard(item_id="3", question="label") | ask.Redact():
+                return 2 in state.redacted
+            case ask.AddLabels(labels=(label,)):
+                return label in live
+            case ask.ChangeLabel(label=label) | ask.LabelWord(label=label) if label not in known:
+                return True
+            case ask.ChangeLabel("merge", label, to):
+                return known.get(to) in (None, known[label])
+            case ask.ChangeLabel("rename", label, to):
+                return to in live and known[to] != known[label]
+            case ask.Revert(by=name) | ask.Revoke(name=name):
+                unknown = name not in state.people and name not in state.roles
+                return (
+                    name not in state.people
+                    if request.path == "/revert"
+                    else name == "owner" or unknown
+                )
+            case ask.Undo():
+                standing = set(state.actions.get(who, ())) - state.withdrawn
+                return not standing or self.brings_back_a_taken_name(max(standing))
+        return False
+
+    def brings_back_a_taken_name(self, seq):
+        change = self.service.writer.event(seq).event
+        if not isinstance(change, events.LabelsChanged):
+            return False
+        before = self.service.writer.state(seq - 1).questions[change.question].labels.live
+        now = self.service.state.questions[change.question].labels.live
+        back = [old for old in before if old.id in {each.id for each in change.labels}]
+        return any(old.name == each.name and old.id != each.id for old in back for each in now)
 
     @rule(
         who=people,
@@ -70,6 +115,7 @@ class Project(RuleBasedStateMachine):
             self.send(who, ask.GetCard(item, question)) if item else self.send(who, ask.Next()).card
         )
         if card:
+            self.asked = card.question
             self.send(
                 who,
                 ask.Skip(card.ticket) if given is None else ask.Answer(card.ticket, tuple(given)),
@@ -149,10 +195,10 @@ class Project(RuleBasedStateMachine):
         standing = [
             x
             for x in map(question.answers.__getitem__, range(len(question.answers.table)))
-            if not x.withdrawn
+            if not x.withdrawn and question.names(x) != ()
         ]
         for answer, label in zip(standing, in_sql, strict=True):
-            assert question.names(answer) in (None, (), (label,))
+            assert question.names(answer) in (None, (label,))
         shutil.rmtree(self.path.parent)
 
 
