@@ -3,10 +3,15 @@
 import csv
 import json
 import stat
+from types import SimpleNamespace
 
+import httpx2
 import pytest
 
+from labelog.server.api.hosting import in_process
 from labelog.server.protocol import requests as ask
+from labelog.store import events
+from labelog.store.reader import Reader
 
 HEADER = ("text", "label")
 
@@ -40,8 +45,7 @@ def labels(exported, project):
 
 @pytest.fixture
 def work(project):
-    """Sends requests as the owner; a pair is an item's id and its label."""
-    from labelog.server.api.hosting import in_process
+    """Sends requests as the owner; "3x" gives item 3 the label x."""
 
     def do(*steps):
         with in_process(project) as send:
@@ -87,12 +91,18 @@ def test_a_grown_copy_is_known_by_its_content_unless_it_is_said_to_be_new(init, 
     assert "Added 8 items · 8 duplicates" in add(rows, "--as-new")
 
 
+@pytest.mark.parametrize("format", [1, 2])
 @pytest.mark.parametrize("header", [HEADER, ("id", *HEADER)])
-def test_unchanged_cells_undo_no_work(init, add, work, labels, header):
+def test_unchanged_cells_undo_no_work(init, add, work, labels, header, format, monkeypatch):
     def rows(given):
         return [(at, f"text {at}", x.strip("-"))[-len(header) :] for at, x in enumerate(given, 1)]
 
-    init(rows("xyzx-"), header=header)
+    with monkeypatch.context() as patch:
+        if format == 1:  # It kept no more of a source than its first six fields.
+            older = SimpleNamespace(SourceRead=lambda *fields: events.SourceRead(*fields[:6]))
+            patch.setattr("labelog.server.transfer.importing.events", older)
+            patch.setattr("labelog.server.transfer.importing._is_news", lambda *_: True)
+        init(rows("xyzx-"), header=header)
     work(ask.ChangeLabel("retire", "z"), ask.ChangeLabel("rename", "y", "w"), "1w", "5x")
     assert "Added 1 item" in add(rows("xyzxxx"), header=header)
     work("5w")
@@ -239,8 +249,6 @@ def test_papers_are_asked_once_and_rows_that_read_differently_are_not(init, add,
 
 
 def test_text_columns_are_joined_recorded_and_exported(init, cli, project, exported, tmp_path):
-    from labelog.store.reader import Reader
-
     header = ("subject", "body", "plan")
     rows = [("Late parcel again", "It has not come yet.", plan) for plan in ("free", "gold")]
     flags = ("--text-column", "subject", "--text-column", "body", "--show-column", "plan")
@@ -283,8 +291,6 @@ def test_what_comes_of_a_private_file_is_private(cli, write_csv, messages, proje
 def test_no_request_of_an_upload_is_over_a_megabyte(
     init, add, cli, write_csv, project, serve, monkeypatch
 ):
-    import httpx2
-
     init([("first", "x")], "--ignore-labels")
     server, sizes, post = serve(project), [], httpx2.Client.post
 
