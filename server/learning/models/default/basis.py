@@ -45,8 +45,7 @@ class View:
     gamma: float
 
     def features(self, plain: Floats) -> list[Floats]:
-        smoothed = plain if self.smoother is None else unit(plain @ self.smoother)
-        near = rbf(smoothed, self.centers, self.gamma)
+        near = rbf(smoothed(plain, self.smoother), self.centers, self.gamma)
         whitening = self._whitening.astype(near.dtype, copy=False)
         multiply = linalg.get_blas_funcs("trmm", [near])
         return [multiply(1, whitening, near.T, lower=True, overwrite_b=True).T, plain @ self.axes]
@@ -115,7 +114,11 @@ class Basis:
             for block in view.features(plain)
         ]
         words = sparse.hstack([each.rows(items.texts) for each in self.vocabularies], format="csr")
-        return Features(side_by_side(placed), np.hstack(dense), words)
+        return Features(side_by_side(placed), np.ascontiguousarray(np.hstack(dense)), words)
+
+
+def smoothed(plain: Floats, smoother: Floats | None) -> Floats:
+    return plain if smoother is None else unit(plain @ smoother)
 
 
 def side_by_side(views: list[Floats]) -> Floats:

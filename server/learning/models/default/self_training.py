@@ -22,7 +22,7 @@ def self_trained_head(space: Space, scores: Floats, answered: Indices, shares: F
     labels[answered] = 0
     labels += settings.pseudo_label_smoothing * (space.links @ labels - labels)
     labels[answered] = 0
-    cuts = np.cumsum([len(each) for each in space.precisions])[:-1]
+    cuts = np.cumsum([each.shape[0] for each in space.precisions])[:-1]
     sums = np.split(labels.T @ pool.plain, cuts, axis=1)
     weights = np.hstack(
         [

@@ -50,7 +50,7 @@ class Settings:
     slope: float = 1.7
     slope_precision: float = 10.0
     calibration_rows: int = 600
-    balance: float = 0.6
+    balance: float = 0.3
     balance_onset: float = 3000.0
 
 
@@ -74,6 +74,7 @@ VERSIONS = {
         basis_noise=0.15,
         slope=2.1,
         slope_precision=20.0,
+        balance=0.6,
         balance_onset=0.0,
     ),
     2: Settings(),

@@ -11,11 +11,12 @@ from labelog.server.learning.examples import Examples, Floats, Hints, Indices
 from labelog.server.learning.models.default.basis import (
     BLEND,
     Basis,
-    Features,
     View,
     blended_centers,
     side_by_side,
+    smoothed,
 )
+from labelog.server.learning.models.default.feature_cache import FeatureCache
 from labelog.server.learning.models.default.graph import Graph
 from labelog.server.learning.models.default.points import Points, Scaler, unit
 from labelog.server.learning.models.default.pool import Pool
@@ -24,6 +25,8 @@ from labelog.server.learning.models.default.terms import Vocabulary, opening_ter
 from labelog.server.learning.text.phrases import JUDGMENTS
 
 SMOOTHER_RIDGE = 1.0
+WIDEST_MAP = 2100
+"""A wider view is neither smoothed nor whitened, as each takes a square matrix of its width."""
 
 
 class Space:
@@ -45,7 +48,8 @@ class Space:
             *(self._view(*part, words, count) for part in zip(*parts, strict=True)), strict=True
         )
         self.basis, self.links = Basis(views, (vocabulary, openings)), sum(links) / len(links)
-        self._features = self.basis.features(self.pool)
+        self.features = FeatureCache(self.basis, pool)
+        self._features = self.features.of_pool
         whole = len(self.graph_rows) == len(self.pool)
         self.reference = self._features if whole else self._features[self.graph_rows]
         """The features of `graph_rows`, among which `links` averages each item's neighbors."""
@@ -53,19 +57,6 @@ class Space:
         placed = self.basis.place(self.pool.vectors[self.graph_rows])
         self.precisions = [_precision(part, settings.self_training_ridge) for part in placed]
         """For each view, the regularized inverse of the pool's covariance."""
-
-    def features(self, items: Examples) -> Features:
-        places = self._pool.find(items)
-        new = np.flatnonzero(places < 0)
-        if len(new) == len(items):
-            return self.basis.features(items)
-        found = self._features[places]
-        if not len(new):
-            return found
-        made, order = self.basis.features(items[new]), np.arange(len(items))
-        found.plain[new], found.dense[new] = made.plain, made.dense
-        order[new] = len(items) + np.arange(len(new))
-        return Features(found.plain, found.dense, sparse.vstack([found.words, made.words])[order])
 
     def reference_rows_of(self, items: Examples) -> Indices:
         return np.flatnonzero(np.isin(self.graph_rows, self._pool.find(items)))
@@ -78,7 +69,7 @@ class Space:
         share = self.settings.name_smoothing
         return side_by_side(
             [
-                unit((1 - share) * placed + share * placed @ np.transpose(view.smoother))
+                unit((1 - share) * placed + share * _through(view.smoother, placed.T).T)
                 for view, placed in zip(self.basis.views, self.basis.place(vectors), strict=True)
             ]
         )
@@ -92,13 +83,14 @@ class Space:
         scaler, settings = Scaler.learn(vectors), self.settings
         rows = self.graph_rows if len(self._pool.encoded) else self.graph_rows[:0]
         plain = scaler.place(vectors[rows])
-        graph = Graph(Points(plain, words[rows]), settings)
-        smoother = _linear_smoother(plain, graph.smoothed, 1 - settings.smoothing)
+        graph, smoother = Graph(Points(plain, words[rows]), settings), None
+        if plain.shape[1] <= WIDEST_MAP:
+            smoother = _linear_smoother(plain, graph.smoothed, 1 - settings.smoothing)
         axes = scaler.place(judgments)
-        axes = smoother @ (axes - axes.sum(axis=0) / max(len(axes), 1)).T
+        axes = _through(smoother, (axes - axes.sum(axis=0) / max(len(axes), 1)).T)
         axes /= _root_mean_square(plain @ axes)
         blend = 1 if self.min_df == 1 else min(max(len(rows) // BLEND, 2), BLEND)
-        blends = blended_centers(unit(plain @ smoother), centers, blend)
+        blends = blended_centers(smoothed(plain, smoother), centers, blend)
         links = graph.links if len(rows) else sparse.eye_array(len(self.graph_rows), dtype="f4")
         return View(scaler, smoother, blends, axes, settings.gamma), links
 
@@ -131,18 +123,23 @@ def _view_widths(views: tuple[int, ...], width: int) -> tuple[int, ...]:
     return views if views and sum(views) == width else (width,)
 
 
-def _linear_smoother(plain: Floats, smoothed: Floats, kept: float) -> Floats:
+def _linear_smoother(plain: Floats, wanted: Floats, kept: float) -> Floats:
     """Ridge regression from one to the other, shrunk toward `kept` times the identity."""
     identity, inputs = np.eye(plain.shape[1]), plain.astype(np.float64)
-    gram, moments = inputs.T @ inputs, inputs.T @ (smoothed - kept * inputs)
+    gram, moments = inputs.T @ inputs, inputs.T @ (wanted - kept * inputs)
     smoother = kept * identity + linalg.solve(
         gram + SMOOTHER_RIDGE * identity, moments, assume_a="pos"
     )
     return np.asarray(smoother / _root_mean_square(inputs @ smoother), np.float32)
 
 
-def _precision(plain: Floats, ridge: float) -> Floats:
-    width = plain.shape[1]
+def _through(smoother: Floats | None, columns: Floats) -> Floats:
+    return columns if smoother is None else smoother @ columns
+
+
+def _precision(plain: Floats, ridge: float) -> Any:
+    if (width := plain.shape[1]) > WIDEST_MAP:
+        return sparse.eye_array(width, dtype=np.float32)
     covariance = (plain.T @ plain).astype(np.float64) * width / max(len(plain), 1)
     return np.asarray(linalg.inv(covariance + ridge * np.eye(width), assume_a="pos"), np.float32)
 

@@ -73,3 +73,11 @@ def test_arrays_that_do_not_fit_together_are_refused(kit, path):
     holder[path[-1]] = holder[path[-1]][1:]
     with pytest.raises(ValueError):
         DefaultModel.from_arrays(arrays)
+
+
+def test_a_very_wide_table_takes_no_matrix_of_its_width_squared(kit):
+    world = kit.world(80)
+    world.X = Examples([""] * 80, np.tile(world.X.vectors, 500))
+    model = kit.fit(kit.dataset(world, range(30), hints=None))
+    assert len(container.pack(model.to_arrays())) < 4e6
+    assert np.mean(saved(model).predict(world.X) == world.y) > 0.9
