@@ -12,6 +12,7 @@ import psutil
 from texts import write_csv
 
 from labelog.store import events
+from labelog.store.batches import suggestions_added
 from labelog.store.writer import SNAPSHOT_SPACING, Writer
 
 LABELOG = [sys.executable, "-m", "labelog"]
@@ -35,6 +36,16 @@ def make_project(folder, data, items):
     run("init", project, source, "--ignore-labels")
     with source.open(encoding="utf-8", newline="") as file:
         return project, source, [sys.intern(row["label"]) for row in csv.DictReader(file)]
+
+
+def add_suggestions(project, truth):
+    """From a made-up source that is right four times in five."""
+    draw = random.Random(0)
+    with Writer(project) as writer:
+        ids = writer.live.questions[0].labels.by_name
+        said = (label if draw.random() < 0.8 else draw.choice(truth) for label in truth)
+        suggested = {row: ((ids[label],), None) for row, label in enumerate(said)}
+        writer.append("bench", suggestions_added(0, "made up", suggested))
 
 
 def write_history(project, truth, count):

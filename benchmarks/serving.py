@@ -10,33 +10,57 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import peers
 from label_studio import LabelStudio
-from projects import make_project, peak_megabytes, run, serving, write_history
+from projects import add_suggestions, make_project, peak_megabytes, run, serving, write_history
 
 import labelog
+from labelog.server.protocol import requests
+from labelog.store import events
+from labelog.store.reader import Reader
 
 PAUSE = 0.02
 """Between answers: 50 people's worth, at one answer a second each."""
+THINKING, SLOW_ANSWERS = 1.5, 16
+"""Then one person goes on alone."""
+moment = datetime.fromisoformat
 
 
 def answer_and_next(project, truth, count):
-    """The trainer and the encoder work throughout, and a second connection hears their news."""
+    """With a goal and suggestions. The trainer and the encoder work throughout, and a second
+    connection hears their news.
+    """
+    add_suggestions(project, truth)
     with serving(project) as (process, address), labelog.connect(**address) as client:
+        client.send(requests.SetGoal(0.99))
         next(each for each in client.updates() if each.iteration)
         threading.Thread(target=listen, args=[client], daemon=True).start()
         card, seconds, before = client.next(), [], client.overview()
-        for _ in range(count):
-            time.sleep(PAUSE)
+        for pause in [PAUSE] * count + [THINKING] * SLOW_ANSWERS:
+            time.sleep(pause)
             started = time.perf_counter()
             card = client.answer(card, truth[int(card.item_id) - 1])
             seconds.append(time.perf_counter() - started)
+        time.sleep(THINKING)
         after = client.overview()
         behind = f"{after.iteration - before.iteration} retrains, {after.activity.doing or 'idle'}"
-        return seconds, peak_megabytes(process), behind
+        return seconds[:count], peak_megabytes(process), behind
+
+
+def answer_to_queue(project):
+    """For the last answers: the seconds until a model that knew them had sent its queue."""
+    with Reader(project) as reader:
+        answers = list(reader.every(events.ItemLabeled))[-SLOW_ANSWERS + 1 :]
+        retrains = reader.every(events.ModelRetrained)
+        firsts = (next((x for x in retrains if retrains[x].seen >= seq), None) for seq in answers)
+        pairs = (
+            (reader.event(x), reader.event(y)) for x, y in zip(answers, firsts, strict=True) if y
+        )
+        return [(moment(y.time) - moment(x.time)).total_seconds() for x, y in pairs]
 
 
 def listen(client):
@@ -84,6 +108,7 @@ def main():
             seconds, memory, behind = answer_and_next(project, truth, options.answers)
             ours[items] = (median, slow), _ = milliseconds(seconds), source
             print(f"{items:,} items: median {median:.2f} ms, 99th percentile {slow:.1f} ms")
+            print(f"  from an answer to the new queue: {np.median(answer_to_queue(project)):.3f} s")
             print(f"  {memory:.0f} MB with the trainer; {behind}", flush=True)
         count, _ = write_history(project, truth, items // 10)
         resume = statistics.median(first_card_after_a_crash(project) for _ in range(3))
