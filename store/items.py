@@ -32,7 +32,7 @@ class Item(NamedTuple):
     """The same for duplicates, so that a later import can find them."""
 
     def columns(self) -> dict[str, Any]:
-        columns: dict[str, Any] = json.loads(self.fields or "{}")
+        columns: dict[str, Any] = json.loads(self.fields) if self.fields else {}
         return columns
 
 

@@ -108,7 +108,8 @@ def _seals(reader: Reader, rewritten: list[tuple[Item, Item]]) -> Iterator[tuple
     ]
     query = "SELECT * FROM vectors WHERE row IN (SELECT value FROM json_each(?))"
     for encoder, row, vector, digest in reader.db.execute(query, [to_json([*pairs])]):
-        contents.append((row, encoder, digest, *((vector, each.salt) for each in pairs[row])))
+        old, new = pairs[row]
+        contents.append((row, encoder, digest, (vector, old.salt), (vector, new.salt)))
     for row, part, stored, *versions in contents:
         before, after = digests(versions)
         yield row, part, after if before == sealed.get((row, part), stored) else b""

@@ -102,7 +102,7 @@ class LocalServer:
         busy = self._process.wait() in (hosting.ProjectBusyError.exit_code, -9)
         if busy and time.monotonic() < deadline:
             return None
-        said = log.read_text(errors="replace").strip().splitlines() or [f"See {log}."]
+        said = log.read_text("utf-8", errors="replace").strip().splitlines() or [f"See {log}."]
         raise LabelogError(said[-1].removeprefix("Error: "))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -139,7 +140,10 @@ class _Column:
     def __init__(self, state: State, question: Question, fold_under: float | None) -> None:
         self._finish, self._question, self._verdicts = state.finish, question, question.verdicts()
         self._folded = folded_names(question, fold_under)
-        self._names = [self._named(choice) for choice in question.answers.choices]
+        self._given = cache(self._answer)
+
+    def _answer(self, choice: int, source: int) -> Given:
+        return Given(self._named(self._question.answers.choices[choice]), _SOURCES[source])
 
     def _named(self, choice: Choice) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._folded[x] for x in self._question.labels.names(choice)))
@@ -152,7 +156,7 @@ class _Column:
         settled = np.flatnonzero(verdicts >= 0)
         answers = self._question.answers.table[verdicts[settled]][["choice", "source"]].tolist()
         for place, (choice, source) in zip(settled.tolist(), answers, strict=True):
-            found[place] = Given(self._names[choice], _SOURCES[source])
+            found[place] = self._given(choice, source)
         places = np.flatnonzero(verdicts < 0).tolist()
         vouched = self._finish.labels_for(self._question.asked.question, [rows[x] for x in places])
         for place, labels in zip(places, vouched, strict=True):

@@ -104,7 +104,7 @@ class Answers:
         for number, name in enumerate(asked):
             plan, column = plans.get(name, QuestionPlan(name)), columns.get(name, "")
             votes = self._votes.get(column, {})
-            given = {labels for each in votes.values() for labels in each.values()}
+            given = set[Names]().union(*(each.values() for each in votes.values()))
             found = sorted({label for labels in given for label in labels or ()})
             question = existing.get(name)
             if question is None:
@@ -120,7 +120,7 @@ class Answers:
                 choices = {each: _choice(question.asked, labels, each) for each in given}
                 test = self._test_rows(grown, question, column)
                 for annotator, cells in votes.items():
-                    answers = {row: choices[names] for row, names in cells.items()}
+                    answers = dict(zip(cells, map(choices.get, cells.values()), strict=True))
                     if annotator and column in self._without_ids:
                         # Only its text ties an item's votes together.
                         answers = {int(leaders[row]): choice for row, choice in answers.items()}

@@ -22,6 +22,9 @@ from labelog.store.reader import Reader
 from labelog.store.redaction import unquoted
 from labelog.store.writer import Writer
 
+Numbered = list[tuple[str, Record]]
+"""Records with their items' ids."""
+
 
 class SourceRows:
     """What is tracked while one source is read."""
@@ -93,7 +96,7 @@ class Rows:
         for chunk in parts:
             rows, keys = list(islice(recognized, len(chunk))), likenesses(chunk)
             known, taken = self._look_up(rows, keys) if self._start else ({}, set())
-            new: list[Record] = []
+            new: Numbered = []
             for record, key, row in zip(chunk, keys, rows, strict=True):
                 if row != NEW:
                     if self._take_known(record, known[row]):
@@ -154,7 +157,7 @@ class Rows:
             )
         return row
 
-    def _add(self, record: Record, key: int, new: list[Record], taken: set[str]) -> int:
+    def _add(self, record: Record, key: int, new: Numbered, taken: set[str]) -> int:
         row, source, item_id = self.size, self._source, record.id
         if record.text is None and self._start:
             raise LabelogError(
@@ -182,13 +185,14 @@ class Rows:
             follows = source.group(record, row) != row or record.dialogue is not None
             # Context is read from the earlier rows, so that each text stands once.
             record = record._replace(context=()) if follows else record
-        new.append(record if record.id is not None else Record(item_id, *record[1:]))
+        new.append((item_id, record))
         return row
 
-    def _stage(self, new: list[Record]) -> None:
+    def _stage(self, new: Numbered) -> None:
         if self._plan.dry_run or not new:
             return
-        ids, given, fields, _, contexts, _, _, images, *_ = zip(*new, strict=True)
+        ids, records = zip(*new, strict=True)
+        _, given, fields, _, contexts, _, _, images, *_ = zip(*records, strict=True)
         texts = [
             item_id if text is None else text for item_id, text in zip(ids, given, strict=True)
         ]

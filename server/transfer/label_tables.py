@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, compress, repeat
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -32,19 +34,12 @@ class LabelTable:
         self.bare = False
         interned: dict[Names, Names] = {}
         for row, record in records:
-            self.bare = self.bare or record.text is None
-            for column, model, names, confidence in record.suggestions:
-                self.suggestions[column, model][row] = names, confidence
-            for column, labels, source in record.verdicts:
-                self.cells[column, VERDICT][row] = interned.setdefault(labels, labels)
-                if source == "person" and row < size:
-                    self.by_person[column].append(row)
+            if record.text is None:
+                self.bare = True
+            if record.verdicts or record.suggestions:
+                self._take_marked(row, record, row < size)
             for column, labels, annotator in record.votes:
-                if (
-                    annotator is None
-                    and row < size
-                    and row in self.cells.get((column, VERDICT), ())
-                ):
+                if row < size and not annotator and row in self.cells.get((column, VERDICT), ()):
                     continue
                 votes = self.cells[column, annotator or None]
                 if annotator is None and row in votes:
@@ -53,10 +48,18 @@ class LabelTable:
                 votes[row] = interned.setdefault(labels, labels)
         self.cells = dict(self.cells)
 
+    def _take_marked(self, row: int, record: Record, is_known: bool) -> None:
+        for column, model, names, confidence in record.suggestions:
+            self.suggestions[column, model][row] = names, confidence
+        for column, labels, source in record.verdicts:
+            self.cells[column, VERDICT][row] = labels
+            if source == "person" and is_known:
+                self.by_person[column].append(row)
+
     def answered(self, column: str) -> np.ndarray:
         slots = (votes for (name, _), votes in self.cells.items() if name == column)
-        rows = (row for votes in slots for row, labels in votes.items() if labels is not None)
-        return np.fromiter(rows, np.int64)
+        given = (compress(votes, map(is_not, votes.values(), repeat(None))) for votes in slots)
+        return np.fromiter(chain.from_iterable(given), np.int64)
 
 
 def packed(cells: Cells) -> tuple[tuple[Any, ...], ...]:

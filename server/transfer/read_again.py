@@ -10,7 +10,7 @@ def last_reading(state: State, name: str, place: str) -> SourceRead | None:
     """Of the file at that place or, as a project may have moved, of one with its name."""
     here = [source for source in state.sources if source.place == place != ""]
     named = [source for source in state.sources if source.name == name]
-    return (here or named or [None])[-1]
+    return next(reversed(here or named), None)
 
 
 def usual_options(state: State, name: str, place: str) -> dict[str, Any]:
