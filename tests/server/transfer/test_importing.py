@@ -209,3 +209,16 @@ def test_a_file_name_need_not_be_unicode(project, cli, write_csv):
     cli("init", project, file, "--encoder", "none")
     assert "Added 0 items" in cli("add", project, file).stderr
     assert "can't be written" in cli("team", "invite", project, "\udce9", code=1).stderr
+
+
+def test_a_goal_is_set_at_creation_and_shares_are_told_by_a_column(init, project, cli, messages):
+    rows = [(text, label, "ab"[at % 2]) for at, (text, label) in enumerate(messages(40).items())]
+    header = ("text", "label", "shop")
+    assert "just one" in init(rows, header, "--accuracy", 0.9, "--recall", 0.9, code=1)
+    init(rows, header, "--accuracy", 0.9)
+    with Reader(project) as reader:
+        assert reader.state().finish.goal.target == 0.9
+    assert "label by shop:" in cli("status", project, "--by", "shop").stdout
+    facts = json.loads(cli("status", project, "--by", "shop", "--json").stdout)
+    groups = facts["questions"]["label"]["shares_by"]
+    assert sorted((each["value"], each["items"]) for each in groups) == [("a", 20), ("b", 20)]
