@@ -88,7 +88,8 @@ def _in_todays_labels(question: Question, ranking: Ranking) -> Ranking:
 def _by_counts(question: Question) -> Ranking:
     """What can be said before a model has looked: each label's share of the latest answers."""
     counts = {label.id: 1 for label in question.labels.live}
-    for row, choice in question.answers.table[["row", "choice"]][-100:].tolist():
+    latest = question.answers.table[-100:]
+    for row, choice in zip(latest["row"].tolist(), latest["choice"].tolist(), strict=True):
         if choice >= 0 and row not in question.awaiting:
             for label in question.labels.resolve(question.answers.choices[choice]) or ():
                 counts[label] += 1

@@ -1,6 +1,7 @@
 """A take-away model behind HTTP, with no project."""
 
 import hmac
+from threading import RLock
 from typing import Any
 
 from labelog.server.model_file import LoadedModel
@@ -13,7 +14,7 @@ class ModelService:
     routes = (requests.Predict, requests.Release)  # A client says hello and goodbye with the last.
 
     def __init__(self, model: LoadedModel, token: str) -> None:
-        self._model, self._token = model, token
+        self._model, self._token, self.lock = model, token, RLock()
 
     def identify(self, token: str) -> tuple[str, Role] | None:
         known = hmac.compare_digest(token.encode(), self._token.encode())

@@ -27,7 +27,7 @@ class ProjectService:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self.identify = service.identify
+        self.identify, self.lock = service.identify, service.writer.lock
         self.closing = False
         self._listeners: set[asyncio.Event] = set()
         self._busy: set[object] = set()

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from functools import partial
+from threading import RLock
 from typing import Any, Protocol
 
 from starlette.applications import Starlette
@@ -16,15 +17,19 @@ from starlette.routing import Route
 from labelog.errors import LabelogError
 from labelog.server.protocol import JSON, MSGPACK, REQUEST_HEADER, SESSION_HEADER
 from labelog.server.protocol.replies import Role
-from labelog.server.protocol.requests import Request
+from labelog.server.protocol.requests import Answer, Request, Skip
 from labelog.server.web import wire
 from labelog.store.limits import MEGABYTE, REQUEST_BYTES
 from labelog.store.reader import explain
 
 _LONGEST_HEADER = 200
+_BRIEF, _BRIEF_BYTES = (Answer, Skip), 10_000
 
 
 class Backend(Protocol):
+    lock: RLock
+    """While it is held, a brief request waits for nothing."""
+
     @property
     def routes(self) -> Sequence[type[Request[Any]]]: ...
 
@@ -87,6 +92,12 @@ async def _serve(backend: Backend, route: type[Request[Any]], http: HttpRequest)
             return Response(reply, media_type="application/octet-stream")
         return _reply(http, reply)
 
+    # A hop to a thread and back is a fifth of an answer's time.
+    if route in _BRIEF and len(body) < _BRIEF_BYTES and backend.lock.acquire(blocking=False):
+        try:
+            return work()
+        finally:
+            backend.lock.release()
     return await run_in_threadpool(work)
 
 
