@@ -13,6 +13,8 @@ from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Content, Progress, Spec
 
 MOST_CATEGORIES = 64
+MOST_SLOTS = 1024
+"""Columns for all categories together. More categories than that share them, as if hashed."""
 MOST_DEVIATIONS = 5
 _MANY_COLUMNS = 20
 _PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
@@ -39,7 +41,7 @@ def choose(name: str | None, sample: Sequence[Content]) -> Spec:
         "numbers": _scaling(numbers),
         "gaps": [column for column, values in numbers.items() if np.isnan(values).any()],
         "categories": categories,
-    }
+    } | ({"slots": MOST_SLOTS} if sum(map(len, categories.values())) > MOST_SLOTS else {})
 
 
 def columns_used(spec: Spec) -> list[str]:
@@ -61,6 +63,10 @@ class TableEncoder:
         self.spec = spec
         self._numbers, self._gaps = spec["numbers"], spec["gaps"]
         self._categories = spec["categories"]
+        pairs = [(column, word) for column, words in self._categories.items() for word in words]
+        self._width = min(len(pairs), spec.get("slots", len(pairs)))
+        # In turn, so that the categories of one column never share a slot.
+        self._slots = {pair: place % self._width for place, pair in enumerate(pairs)}
         self._spellings = {
             column: {_as_number(category): category for category in categories}
             for column, categories in self._categories.items()
@@ -82,10 +88,14 @@ class TableEncoder:
             # Models compare directions. With few columns, that loses how far out a row lies.
             columns += [np.abs(scaled) for scaled in columns[1:]]
         columns += [np.isnan(_numbers(rows, column)).astype(float) for column in self._gaps]
-        for column, categories in self._categories.items():
-            found = np.array([_category(row.get(column)) for row in rows], dtype=object)
-            columns += [(found == category).astype(float) for category in categories]
-        return np.column_stack(columns).astype(np.float32)
+        return np.column_stack([*columns, self._category_counts(rows)]).astype(np.float32)
+
+    def _category_counts(self, rows: list[dict[str, Any]]) -> NDArray[np.float32]:
+        counts = np.zeros((len(rows), self._width), np.float32)
+        for place, row in enumerate(rows):
+            found = (self._slots.get((name, _category(row.get(name)))) for name in self._categories)
+            np.add.at(counts[place], [slot for slot in found if slot is not None], 1)
+        return counts
 
     def _as_learned(self, row: dict[str, Any]) -> dict[str, Any]:
         """Whether 1.50 was read as a number or as a word depends on the other rows of its file."""

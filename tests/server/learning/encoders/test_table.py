@@ -59,3 +59,14 @@ def test_headers_match_in_any_letter_case_and_numbers_in_any_spelling():
     as_learned, retyped = encoder.encode(contents(rows)).tolist()
     assert retyped == as_learned
     assert absent_columns(encoder.spec, {"size": 2, "color": "red"}) == ["Color"]
+
+
+def test_many_categories_share_slots_but_a_spec_that_names_none_keeps_its_width():
+    cells = np.random.default_rng(0).integers(10, size=(200, 150))
+    rows = [{f"c{place}": f"v{cell}" for place, cell in enumerate(row)} for row in cells]
+    encoder = encoder_for(rows)
+    older = load_encoder({key: value for key, value in encoder.spec.items() if key != "slots"})
+    shared, one_hot = (each.encode(contents(rows))[:, 1:] for each in (encoder, older))
+    assert (one_hot == np.eye(10)[cells].reshape(200, 1500)).all()
+    assert shared.shape == (200, 1024) and (shared.sum(axis=1) == 150).all()
+    assert np.corrcoef((shared @ shared.T).ravel(), (one_hot @ one_hot.T).ravel())[0, 1] > 0.8
