@@ -29,6 +29,7 @@ __all__ = [
 # Each library reads its switch once, as it loads, which is after this package has.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # on Windows it copies, which is fine
 
 Spec = dict[str, Any]
 Progress = Callable[[float, float], None]

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from huggingface_hub import cached_assets_path, hf_hub_download, model_info, try_to_load_from_cache
@@ -31,7 +31,8 @@ class ModelFiles:
         self.spec, self.name, self._progress = spec, str(spec.get("name")), progress
         self._digests: dict[str, str] = {}
         self._revision: str | None = spec.get("revision")
-        self._is_folder = Path(self.name).is_absolute()
+        # Of any system, since the project may come from another: this reads both kinds of path.
+        self._is_folder = bool(PureWindowsPath(self.name).root)
         self._folder = Path(self.name)
         if self._is_folder and not self._folder.is_dir():
             raise LabelogError(f"The encoder's folder {self.name} is missing; put it back.")

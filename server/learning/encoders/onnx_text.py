@@ -44,7 +44,7 @@ class OnnxEncoder:
         self._threads = threads or os.cpu_count() or 1
         self._session = _open_session(files, weights)
         self._tokenizer = _open_tokenizer(files)
-        self._opening, self._closing = _special_tokens(self._tokenizer)
+        self._opening, self._closing = self._tokenizer.special_tokens()
         self._prefix_length = len(self._tokens(recipe.prefix.rstrip()))
         self._room = recipe.window - len(self._opening + self._closing) - self._prefix_length
         if self._room < 1:
@@ -83,7 +83,7 @@ class OnnxEncoder:
     def _tokens(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()
         text = text.lower() if self._recipe.lowercase else text
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return self._tokenizer.tokens(text)
 
     def _calls(self, windows: list[Window]) -> list[list[Window]]:
         """Each distinct window once, with others of its length."""
@@ -114,21 +114,28 @@ class OnnxEncoder:
         return np.concatenate(pooled)
 
 
-def _special_tokens(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
-    """Those that the tokenizer puts before a text, and after it."""
-    example = tokenizer.encode("a")
-    own = [place for place, text in enumerate(example.sequence_ids) if text is not None]
-    return example.ids[: own[0]], example.ids[own[-1] + 1 :]
+class _Tokenizer:
+    """Unlike the library's own before its version 0.23, this can be referred to weakly."""
+
+    def __init__(self, path: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(path))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def special_tokens(self) -> tuple[list[int], list[int]]:
+        """Those that go before a text, and after it."""
+        example = self._tokenizer.encode("a")
+        own = [place for place, text in enumerate(example.sequence_ids) if text is not None]
+        return example.ids[: own[0]], example.ids[own[-1] + 1 :]
 
 
-def _open_tokenizer(files: ModelFiles) -> Tokenizer:
+def _open_tokenizer(files: ModelFiles) -> _Tokenizer:
     key = files.digest("tokenizer.json")
-    tokenizer: Tokenizer | None = _in_use.get(key)
-    if tokenizer is None:
-        tokenizer = Tokenizer.from_file(str(files.fetch("tokenizer.json")))
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        _in_use[key] = tokenizer
+    tokenizer: _Tokenizer = _in_use.get(key) or _Tokenizer(files.fetch("tokenizer.json"))
+    _in_use[key] = tokenizer
     return tokenizer
 
 

@@ -77,3 +77,9 @@ def test_weights_beside_the_graph_are_fetched_and_pinned(hub, bag_of_words):
     hub.publish(bag_of_words("large", **saving))
     assert "onnx/tables.bin" in load_encoder(SPEC).spec["files"]
     assert red_column(SPEC) == 1
+
+
+@pytest.mark.parametrize("name", ["/models/gone", r"C:\models\gone", r"\\files\models\gone"])
+def test_the_folder_of_any_system_is_missed_and_not_taken_for_a_hub_name(hub, name):
+    with pytest.raises(LabelogError, match=r"folder .* is missing"):
+        load_encoder(SPEC | {"name": name})
