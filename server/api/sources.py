@@ -157,7 +157,7 @@ def _as_before(
     usual: dict[str, Any], options: ReadOptions, ignore_labels: bool | None
 ) -> tuple[ReadOptions, bool]:
     """A file is read as it was last time, but for the flags that are given now."""
-    before = {
+    before: dict[str, Any] = {
         k: tuple(x) if isinstance(x, list) else x for k, x in usual.items() if k in vars(options)
     }
     if ignore_labels is None:

@@ -123,7 +123,8 @@ def moment_of_export(
     columns, labels = list(coded(verdicts)), labels_in(verdicts)
 
     def judged(moment: Moment) -> tuple[int, Moment]:
-        return sum(moment.differences(column, *rest) for (column, _), *rest in columns), moment
+        counts = (moment.differences(slot[0], rows, picks, x) for slot, rows, picks, x in columns)
+        return sum(counts), moment
 
     now = Moment(state, questions, labels)
     best, then = judged(now), None

@@ -128,7 +128,7 @@ class Recognition:
         if tokens.all() and all(token in later for token in tokens.tolist()):
             shared = len(tokens)
         else:
-            shared = np.count_nonzero(np.unique(tokens))
+            shared = int(np.count_nonzero(np.unique(tokens)))
         if here:
             return bool(shared == len(tokens) or shared > max(min(len(tokens), length) / 2, 1))
         # Of a file with redacted rows, fewer are left to know it by.
