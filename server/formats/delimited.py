@@ -102,12 +102,14 @@ def _grid(source: Input, dialect: dict[str, Any]) -> Grid:
 
     def blocks() -> Iterator[StringIO]:
         """Whole lines. Quoted breaks can keep one row going, and each cell takes 80 bytes."""
+        nonlocal line
         start = size = marks = 0
         while block := file.read(_BLOCK) + file.readline(limits.ROW_CHARACTERS):
             if start != line:
                 start, size, marks = line, 0, 0
             size, marks = size + len(block), marks + block.count(dialect["delimiter"])
             if size > limits.ROW_CHARACTERS or (size > limits.TEXT_CHARACTERS and marks > size / 8):
+                line += block.count("\n", 0, _BLOCK) if size == len(block) else 0
                 raise csv.Error("field limit")
             yield StringIO(block)
 

@@ -88,7 +88,8 @@ def _is_header(
     """It is, unless it looks like the rows under it."""
     cells = [cell.strip() for cell in first if cell.strip()]
     # A label such as "question" is also a column's name, but it comes again further down.
-    pairs = (pair for row in body if row != first for pair in zip(first, row, strict=False))
+    others = (row for row in body if row != first and not _names_again({*first} - {""}, row))
+    pairs = (pair for row in others for pair in zip(first, row, strict=False))
     recurring = {above.strip() for above, below in pairs if above == below} - {""}
     if known_names([*{*cells} - recurring], options) or _extra_header_rows(first, body):
         return True
@@ -108,6 +109,10 @@ def _is_header(
     if long:
         layout.guess("The first row was read as the header; pass --no-header if it is an item.")
     return True
+
+
+def _names_again(names: set[str], cells: list[str]) -> bool:
+    return len(names.intersection(cells)) > max(1, 0.75 * _filled(cells))
 
 
 def _extra_header_rows(header: list[str], body: list[list[str]]) -> int:
@@ -148,10 +153,11 @@ def _named(grid: Grid, header: list[str], columns: list[str], layout: Layout, un
         columns = columns[:-1]
     width, has_gaps = len(columns), "" in columns
     names = {*header} - {""} if _filled(header) > 1 else set()
+    cells = header
     for number, cells in grid:
         if names and cells == header:
             continue  # Files that were joined end to end.
-        if cells[0] in names and len(names.intersection(cells)) > max(1, 0.75 * _filled(cells)):
+        if cells[0] in names and _names_again(names, cells):
             layout.guess(f"The header at {unit} {number} names the columns from there on.")
             header, columns = cells, _column_names(cells, [], layout)
             width, has_gaps = len(columns), "" in columns
@@ -169,3 +175,5 @@ def _named(grid: Grid, header: list[str], columns: list[str], layout: Layout, un
             row.pop("")
             row |= {str(i + 1): cells[i] for i in range(width) if cells[i] and not columns[i]}
         yield number, row
+    if width > 1 and key(cells[0]) in ("total", "totals", "grandtotal", "sum"):
+        layout.note("The last row looks like a total; delete it from the file if it is no item.")

@@ -133,10 +133,6 @@ class Layout:
     beside_columns: tuple[str, ...] = ()
     """Keys of `fields` that a person would read. Rows that differ there are no duplicates."""
 
-    @property
-    def text_column(self) -> str:
-        return ", ".join(self.text_columns)
-
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes += (sentence,)

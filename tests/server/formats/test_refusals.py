@@ -34,6 +34,7 @@ CASES = {
     "many.csv": ("text,label\n" + "".join(f"t,{n}\n" for n in range(limits.LABELS + 1)), "5,000"),
     "long.csv": ("text\n" + "a" * (limits.TEXT_CHARACTERS + 1), "1,000,000 characters"),
     "endless.csv": ("text,label\n" + f'"{"a" * 999}\n",' * 9000, "line 2, has over"),
+    "crowded.csv": ("text,label\n" + "ab," * 400_000, "line 2, has over"),
     "long.txt": ("a" * (limits.TEXT_CHARACTERS + 1), "1,000,000 characters"),
     "endless.txt": ("a" * (limits.ROW_CHARACTERS + 1), "a line of over"),
     "endless.json": ('{"text": "' + "a" * 2 * limits.ROW_CHARACTERS, "a value of over"),

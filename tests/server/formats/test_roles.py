@@ -94,8 +94,13 @@ def test_a_first_row_with_gaps_is_an_item(pairs):
     assert len(pairs("It never came at all.,\nIt came twice over.,1\nIt came in time.,0\n")) == 3
 
 
+def test_a_total_is_told(read):
+    assert "total" in read("text,n\na,1\nb,2\nTotal,3\n")[0].notes[0]
+
+
 def test_a_second_header_names_what_follows(pairs):
     assert pairs("id,text,label\n1,a,x\n\ntext,id\nb,2\n") == [("a", ("x",)), ("b",)]
+    assert pairs("n,text,by\n1,a,x\nn,text\n2,b\n") == [("a",), ("b",)]
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(pairs, tmp_path):
