@@ -62,7 +62,7 @@ def _voiding(state: State, event: events.Event) -> str:
             return "answers were given in bulk"
         case events.QuestionAdded():
             return "a question was added"
-        case events.LabelsChanged() if event.change not in ("rename", "describe"):
+        case events.LabelsChanged() if event.change not in ("rename", "describe", "pin"):
             return "the labels changed"
         case events.ActionUndone() if any(
             _relabels(x.labels, event.target) for x in state.questions

@@ -12,6 +12,9 @@ from labelog.store.labels import Choice
 from labelog.store.question import UNLABELED, Question
 from labelog.store.state import State
 
+PATIENCE = 5
+"""The later draws that each person may answer while an earlier one stays open."""
+
 
 def goal_of(state: State) -> Goal | None:
     goal = state.finish.goal
@@ -90,6 +93,12 @@ class Checking:
         wrong, guaranteed = int(sample.wrong.sum()), goal.guaranteed(counts, errors)
         return events.GoalMet(pack(sample.rows), wrong, errors, guaranteed, tuple(counts))
 
+    def holds_up(self, people: int) -> int | None:
+        """The earliest open draw, once so many later ones wait that its holder seems gone."""
+        first, patience = len(self.check.sample(self.outcomes).rows), PATIENCE * people
+        later = self.check.draws[first : first + 2 * patience].tolist()
+        return later[0] if sum(row in self.outcomes for row in later) >= patience else None
+
     def _follow(self) -> "Checking":
         state, rows = self._state, self.check.rows
         if self._basis != (basis := (state.last_reopening, len(state.redacted))):
@@ -107,8 +116,8 @@ class Checking:
         for place, row in zip(places.tolist(), rows[places].tolist(), strict=True):
             judged = [self._judge(question, row, place) for question in state.questions]
             self._unseen.discard(row)
-            looked_at = None not in judged and Outcome.SKIPPED not in judged
-            if not looked_at and all(question.settled(row) for question in state.questions):
+            settled = [question.settled(row) for question in state.questions]
+            if all(settled) and any(each and each.source == Source.BULK for each in settled):
                 self._unseen.add(row)
             if None in judged:
                 self.outcomes.pop(row, None)
@@ -123,14 +132,16 @@ class Checking:
         return places[frozen[places] == rows]
 
     def _judge(self, question: Question, row: int, place: int) -> Outcome | None:
-        answer = question.settled(row)
-        if answer is None or answer.source == Source.BULK or row in self._state.redacted:
-            # One skip counts at once, or a teammate who never comes would hold up the bound.
-            asked = question.asked_row(row)
-            skipped = any(choice is None for _, choice in question.standing(asked).votes.values())
-            passed = skipped or question.own[asked] < UNLABELED or row in self._state.redacted
-            return Outcome.SKIPPED if passed else None
-        given: Choice = question.labels.resolve(question.answers.choices[answer.choice]) or ()
         frozen = self._event.predictions[question.asked.question]
-        said = frozen.choices[unpack(frozen.picks)[place]]
-        return Outcome.WRONG if is_wrong(said, given, self._event.positive) else Outcome.RIGHT
+        said, positive = frozen.choices[unpack(frozen.picks)[place]], self._event.positive
+        answer, asked = question.settled(row), question.asked_row(row)
+        if row in self._state.redacted or (answer is None and question.own[asked] < UNLABELED):
+            return Outcome.SKIPPED
+        if answer is not None and answer.source != Source.BULK:
+            given: Choice = question.labels.resolve(question.answers.choices[answer.choice]) or ()
+            return Outcome.WRONG if is_wrong(said, given, positive) else Outcome.RIGHT
+        # One vote counts at once, or a teammate who never comes would hold up the bound.
+        votes = [choice for _, choice in question.standing(asked).votes.values()]
+        if any(choice is None or is_wrong(said, choice, positive) for choice in votes):
+            return Outcome.SKIPPED
+        return Outcome.RIGHT if votes else None

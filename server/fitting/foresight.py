@@ -73,10 +73,19 @@ class Foresight:
         def planned(target: float) -> Plan:
             return plan(Goal(goal.measure, target), counts, levels, evidence, finish.attempts + 1)
 
-        way, step = planned(goal.target), None
-        left: int | None = way.answers_left
+        def reviewed(target: float) -> int | None:
+            if checking is None:
+                return None
+            aim, check = Goal(goal.measure, target), checking.check
+            return review(aim, checking.counts(), check, checking.outcomes, evidence)
+
+        def answers_left(target: float) -> int:
+            """A check that is under way serves any target that it can reach."""
+            return planned(target).answers_left if (left := reviewed(target)) is None else left
+
+        way, left = planned(goal.target), reviewed(goal.target)
+        step: Step | None = None
         if checking:
-            left = review(goal, checking.counts(), checking.check, checking.outcomes, evidence)
             drawn = checking.check.sample(checking.outcomes)
             if left is None and len(drawn.rows) >= FEWEST_DRAWS and checking.counts().open:
                 drawn_levels = checking.check.levels_at(drawn.rows)
@@ -87,7 +96,7 @@ class Foresight:
             and goal.allowance(counts) >= 0
         ):
             step = freeze(state, self._predict, way.weights, positive)
-        others = {f"{x:g}": planned(x).answers_left for x in USUAL_TARGETS if x != goal.target}
+        others = {f"{x:g}": answers_left(x) for x in USUAL_TARGETS if x != goal.target}
         left = way.answers_left if left is None else left
         waits = not (checking or way.teach or may_check)
         return Forecast(state.cards + left, others, way.needs_nearly_all, waits), step
@@ -96,7 +105,7 @@ class Foresight:
         """Whether the model has answers, and new ones since a check was given up."""
         finish, seqs = self._state.finish, self._state.questions[0].answers.table["seq"]
         since = finish.changed if finish.abandoned.levels else 0
-        return np.count_nonzero(seqs > since) >= FEWEST_TAUGHT
+        return int(np.count_nonzero(seqs > since)) >= FEWEST_TAUGHT
 
     @cached_property
     def _open(self) -> Flags:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from labelog.server.learning.examples import Flags
 from labelog.server.protocol import replies
 from labelog.store import events
 from labelog.store.answers import NONE
@@ -91,11 +92,12 @@ def sought_label(state: State, question: Question) -> int | None:
     return None if sought is None else question.labels.heir(sought)
 
 
-def finds(question: Question, label: int) -> np.ndarray:
+def finds(question: Question, label: int) -> Flags:
     """For each settled item, in the order read: whether it has the label."""
     has = [label in (question.labels.resolve(x) or ()) for x in question.answers.choices]
     choices = question.settling()["choice"]
-    return np.array(has, bool)[choices[choices != NONE]]
+    found: Flags = np.array(has, bool)[choices[choices != NONE]]
+    return found
 
 
 def screening(state: State, question: Question) -> replies.Screening | None:

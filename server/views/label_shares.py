@@ -47,7 +47,7 @@ class ShareCounter:
         self._drawn[settling["row"][settling["test"]]] = True
         self._drawn &= (self._choices >= 0) & self._present
         self._sampled = np.zeros(state.size, bool)
-        self._chances = np.zeros((0, self._marks.shape[1]))
+        self._chances: Floats = np.zeros((0, self._marks.shape[1]))
         if predict is not None and usable is not None:
             unknown = np.flatnonzero((self._choices < 0) & self._present & usable[state.original])
             keys = shuffle_keys(unknown, state.project.seed, "shares")
