@@ -66,7 +66,7 @@ class LabelApp(App[None]):
             await upkeep.begin(self.session, self._greeting)
         except LabelogError as error:
             self.session.warn(error)
-        for loop in (upkeep.follow_chart, upkeep.watch_for_cards, upkeep.fetch_options):
+        for loop in upkeep.LOOPS:
             self.run_worker(loop(self.session))
         await self.dispatcher.run()
 
@@ -95,7 +95,7 @@ class LabelApp(App[None]):
         prompt.placeholder = (
             "digits and / type like letters" if prompt.literal else mode.placeholder
         )
-        self._sidebar.set_class(mode.fills_the_stage or self.session.hides_panel, "-hidden")
+        self._sidebar.set_class(not self.session.shows_panel, "-hidden")
         for canvas in self._canvases:
             canvas.redraw()
         if self.session.is_painted:  # A new card goes first: it is what the user waits for.

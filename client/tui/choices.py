@@ -1,6 +1,7 @@
 """The labels that a card offers, their keys, and finding one by typing."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from functools import lru_cache
 from labelog.server.protocol.replies import Card, QuestionView
 
 DIGITS = "123456789"
+LEADER = "."
+"""Comes before a letter that is a key. A letter alone finds a label by its name."""
+KEYS = (*DIGITS, *(LEADER + letter for letter in string.ascii_lowercase))
 
 
 @dataclass(frozen=True)
@@ -20,18 +24,16 @@ class Choice:
 
 
 def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
-    """Every label, in the order shown. The first `rows` get a digit, or a whole shortlist does."""
+    """Every label, likeliest first. Without lasting keys, `rows` or a shortlist get a digit."""
     names = [label.name for label in question.labels]
     voted = [name for labels in card.votes.values() for name in labels]
     ranked = [recommendation.label for recommendation in card.recommendations]
-    lasting = _lasting_keys(question)
-    # With no model yet the ranking means little, and labels that stay put are quicker to hit.
-    leading = [] if lasting and not card.iteration else [*ranked, *card.shortlist]
-    rest = sorted(names, key=lambda name: lasting.get(name, ""))
-    known = dict.fromkeys([*rest, *(_parents(names) if question.tree else ())])
-    first = [name for name in (*(card.current or ()), *voted, *leading) if name in known]
-    order = list(dict.fromkeys([*first, *known]))
-    keys = lasting or dict(zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False))
+    known = dict.fromkeys([*names, *(_parents(names) if question.tree else ())])
+    leading = (*(card.current or ()), *voted, *ranked, *card.shortlist)
+    order = list(dict.fromkeys([*(name for name in leading if name in known), *known]))
+    keys = lasting_keys(question) or dict(
+        zip(order[: max(len(card.shortlist), rows)], DIGITS, strict=False)
+    )
     # A model that was trained on the standing answer would only repeat it, and sway a judge.
     has_odds = card.iteration and card.current is None and not card.votes
     odds = {r.label: r.probability for r in card.recommendations} if has_odds else {}
@@ -47,11 +49,13 @@ def choices_for(card: Card, question: QuestionView, rows: int) -> list[Choice]:
     ]
 
 
-def _lasting_keys(question: QuestionView) -> dict[str, str]:
+def lasting_keys(question: QuestionView) -> dict[str, str]:
+    """The labels that keep their keys and their places, in the order of those."""
     names = [label.name for label in question.labels]
     if not question.multi_label and all(re.fullmatch("[0-9]", name) for name in names):
-        return {name: name for name in names}  # Pressing 7 must not answer "6".
-    return {label.name: str(label.digit) for label in question.labels if label.digit is not None}
+        return {name: name for name in sorted(names)}  # Pressing 7 must not answer "6".
+    numbered = sorted((label.digit, label.name) for label in question.labels if label.digit)
+    return {name: KEYS[number - 1] for number, name in numbered}
 
 
 def _parents(names: Iterable[str]) -> list[str]:

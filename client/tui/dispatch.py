@@ -66,6 +66,9 @@ class Dispatcher:
             await session.mode.undo()
         elif key.text == "?" and not (typed or prompt.literal) and session.mode.takes_commands:
             await self.menu.run("/help")
+        elif key.name == "ctrl+g" and session.mode.takes_commands:
+            await self.menu.run("/guide")
+            prompt.set(typed)
         elif not await (self.menu if self.menu.is_open else session.mode).press(key):
             await prompt.edit(key)
         if prompt.value != typed:

@@ -11,7 +11,7 @@ from labelog.client.tui.keys import KeyGuard
 from labelog.client.tui.link import Link
 from labelog.client.tui.modes.card import CardMode
 from labelog.client.tui.modes.mode import Mode
-from labelog.client.tui.modes.waiting import Finished, NameLabels
+from labelog.client.tui.modes.waiting import Finished, NameLabels, is_met
 from labelog.client.tui.news import News
 from labelog.client.tui.prompt import Prompt
 from labelog.client.tui.transcript import KEPT, Transcript
@@ -41,6 +41,10 @@ class Session:
         self.chart_is_stale = asyncio.Event()
         self.options = Options({}, {}, ())
         self.hides_panel = False
+        self.has_guide = False
+        self.marked: tuple[str, ...] = ()
+        """The words that this person asked to have marked."""
+        self.cards_since_long = math.inf
         self.connected = True
         self.unconfirmed = False
         """An answer is on its way, and the server has not yet said that it is saved."""
@@ -61,6 +65,10 @@ class Session:
     def question(self) -> QuestionView:
         """The question that the chart and the commands are about: that of the last card."""
         return self.question_named(self._question)
+
+    @property
+    def shows_panel(self) -> bool:
+        return not (self.mode.fills_the_stage or self.mode.is_wide or self.hides_panel)
 
     def question_named(self, name: str) -> QuestionView:
         questions = self.overview.questions
@@ -144,6 +152,8 @@ class Session:
         events = max(self.overview.events, turn.recorded.seq if turn.recorded else 0)
         self.overview = replace(self.overview, progress=turn.progress, events=events)
         self.modes[0] = self.mode_for(turn)
+        if self.mode.stands_in and not isinstance(self.modes[0], NameLabels):
+            self.close()
         if turn.card and len(self.modes) == 1:
             self.turn_to(turn.card.question)
         self.changed()
@@ -176,7 +186,11 @@ class Session:
             return  # It was overtaken by the reply to an answer.
         if overview.iteration != self.overview.iteration:
             self.chart_is_stale.set()
-        self.overview = overview
+        was_met, self.overview = is_met(self.overview), overview
+        if is_met(overview) and not was_met:
+            self.modes[0] = Finished(self, 0)
+        for notice in self._news.notices(overview):
+            self.tell(notice)
         for problem in self._news.problems(overview):
             self.warn(problem)
         for retrain in self._news.retrains(overview):

@@ -3,10 +3,13 @@
 The colors are the terminal's own, which suit its background whether that is light or dark.
 """
 
+import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from rich.console import Console
 from rich.text import Text
@@ -74,6 +77,31 @@ def fit_name(name: Part, width: int) -> Text:
     while end.cell_len > width // 2:
         end = end[1:]
     return line(fit(whole, width - end.cell_len), end)
+
+
+@lru_cache(maxsize=16)
+def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
+    """Short forms for those that are too long. Names that differ stay different."""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        if line(name).cell_len > width:
+            alike.setdefault(fit_name(name, width).plain.rstrip(), []).append(name)
+    short = {}
+    for cut, group in alike.items():
+        if len(group) == 1 or width < 4:
+            short |= dict.fromkeys(group, cut)
+            continue
+        for name in group:
+            # From the word in which it parts from the name that is most like it.
+            parting = max(len(os.path.commonprefix([name, x])) for x in group if x != name)
+            word = len(re.sub(r"[^\W_]*$", "", name[:parting]))
+            short[name] = fit(f"…{name[max(word, parting - width // 3) :]}", width).plain
+    clashing = Counter(short.values())
+    return {
+        name: cut if clashing[cut] == 1 else f"{fit(cut, width - len(tag)).plain}{tag}"
+        for number, (name, cut) in enumerate(short.items(), 1)
+        if (tag := f" {number}")
+    }
 
 
 def spread(left: Part, right: Part, width: int) -> Text:

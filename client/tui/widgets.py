@@ -22,6 +22,7 @@ from labelog.client.tui.typesetting import (
     wrap,
 )
 from labelog.client.tui.views.panel import activity_words, draw_sidebar, progress_words
+from labelog.client.tui.views.score_tables import headline
 
 PLAIN = Style()
 
@@ -69,7 +70,10 @@ class TopBar(Canvas):
             title = line((f" {banner} ", f"bold reverse {NOTICE}"), " ", (overview.project, STRONG))
         progress = overview.progress
         share = progress.labeled / max(progress.items, 1)
-        return [spread(title, progress_words(progress), width), bar(share, width, track="─")]
+        standing = progress_words(progress)
+        if not self.session.shows_panel and (score := headline(self.session.question.score)):
+            standing = dotted(line((f"{score[0]} ", MUTED), f"{score[1].value:.2f}"), standing)
+        return [spread(title, standing, width), bar(share, width, track="─")]
 
 
 class Stage(Canvas):
@@ -106,8 +110,15 @@ class Sidebar(Canvas):
     _drawn_from: object = None
 
     def draw(self, width: int, height: int) -> list[Text]:
-        questions, name = self.session.mode.overview.questions, self.session.question.name
-        shown = (questions, name, self.session.mode.charts.get(name), width, height)
+        overview, name = self.session.mode.overview, self.session.question.name
+        shown = (
+            overview.questions,
+            name,
+            self.session.mode.charts.get(name),
+            width,
+            height,
+            overview.goal,
+        )
         if shown == self._drawn_from:
             return self.lines
         self._drawn_from = shown

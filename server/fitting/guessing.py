@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from labelog.server.dealing.deals import Ranking
 from labelog.server.dealing.draws import Draws
+from labelog.server.fitting.learners import rankings
 from labelog.server.learning.loop import ActiveLearner
 from labelog.store.labels import Choice
 from labelog.store.question import Question
@@ -12,7 +14,7 @@ CANDIDATES = 3000
 
 def guesses_by_answer(
     question: Question, learner: ActiveLearner, draws: Draws
-) -> dict[Choice, list[tuple[int, float]]]:
+) -> dict[Choice, list[tuple[int, float, Ranking]]]:
     """Per answer, the rows that get it, each with the chance that it is right; surest first."""
     dataset, ids = learner.dataset, np.array([label.id for label in question.labels.live])
     flags = dataset.open_rows() & ~draws.reserved
@@ -26,8 +28,9 @@ def guesses_by_answer(
     else:
         given = probabilities.argmax(axis=1)[:, None] == np.arange(len(ids))
         chances = probabilities.max(axis=1)
-    guessed: dict[Choice, list[tuple[int, float]]] = {}
+    guessed: dict[Choice, list[tuple[int, float, Ranking]]] = {}
+    ranked = rankings(question, probabilities)
     for at in np.argsort(-chances, kind="stable"):
         choice = tuple(ids[given[at]].tolist())
-        guessed.setdefault(choice, []).append((int(rows[at]), float(chances[at])))
+        guessed.setdefault(choice, []).append((int(rows[at]), float(chances[at]), ranked[at]))
     return guessed

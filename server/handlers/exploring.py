@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from labelog.errors import LabelogError
+from labelog.server.audit.search import MOST_RESULTS, matches
 from labelog.server.handlers.label_changes import outcome
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
@@ -34,6 +35,12 @@ def explore(call: Call, request: requests.Explore) -> Groups:
 
 def _is_encoding(call: Call) -> bool:
     return bool(call.state.features.spec and call.service.trainer.activity.doing)
+
+
+@quick
+def items(call: Call, request: requests.GetItems) -> Matches:
+    question, ids = call.state.question(request.question), request.item_ids[:MOST_RESULTS]
+    return Matches(len(ids), matches(call.writer, question, ((call.row(x), "") for x in ids)))
 
 
 @slow

@@ -8,15 +8,15 @@ from labelog.server.dealing.deals import Deal
 from labelog.server.handlers.labeling import redeem, turn_after
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
-from labelog.server.protocol.explore_replies import Page, PageItem
+from labelog.server.protocol.explore_replies import Page
 from labelog.server.protocol.explore_requests import PAGE_ITEMS, AnswerPage, GetPage
-from labelog.server.protocol.replies import Turn
+from labelog.server.protocol.replies import Card, Turn
 from labelog.server.trainer.messages import Guessed
+from labelog.server.views.cards import make_card
 from labelog.store import events, naming
 from labelog.store.answers import NONE
 from labelog.store.batches import answers_added
 from labelog.store.codec import pack
-from labelog.store.items import Item
 from labelog.store.labels import Choice
 from labelog.store.question import UNLABELED, Question
 
@@ -100,20 +100,19 @@ def _page_of_listed(call: Call, question: Question, request: GetPage) -> Page:
         raise LabelogError("Only an admin can answer items again by the page: use their cards.")
     naming.choose(question, request.labels)
     dealer, taken = call.service.dealer, _taken(call)
-    items, for_cards, waiting = dict[int, Item](), list[str](), iter(request.item_ids)
+    deals, for_cards, waiting = dict[int, Deal](), list[str](), iter(request.item_ids)
     for item_id in waiting:
         row = question.asked_row(call.row(item_id))
         is_new, held_out = has_no_answer(question, row), dealer.is_held_out(question, row)
         if row in question.redacted or (held_out or row in taken if is_new else not request.again):
             continue
-        item = call.writer.items[row]
-        if held_out or not _fits(call, question, item):
+        if held_out or not _fits(call, question, row):
             for_cards.append(item_id)
         elif not (is_new and dealer.wants_several(call.actor, row)):
-            items[row] = item
-        if len(items) + len(for_cards) == PAGE_ITEMS:
+            deals[row] = Deal(row, LISTED)
+        if len(deals) + len(for_cards) == PAGE_ITEMS:
             break
-    shown = _dealt(call, question, list(items.values()), LISTED, 0)
+    shown = _dealt(call, question, list(deals.values()))
     return Page(question.asked.name, request.labels, shown, tuple(for_cards), tuple(waiting))
 
 
@@ -128,25 +127,30 @@ def _page_of_guessed(call: Call, question: Question, guessed: Guessed, iteration
             and (question.asked.question, row) not in unticked
             and not question.standing(row).votes
             and not dealer.wants_several(call.actor, row)
+            and _fits(call, question, row)
         )
 
-    pages: dict[Choice, list[tuple[Item, float]]] = {}
-    for choice, ranked in guessed.items():
-        free = ((call.writer.items[row], chance) for row, chance in ranked if is_free(row))
-        pages[choice] = list(islice((x for x in free if _fits(call, question, x[0])), PAGE_ITEMS))
+    pages = {
+        choice: list(islice((guess for guess in ranked if is_free(guess[0])), PAGE_ITEMS))
+        for choice, ranked in guessed.items()
+    }
 
     def saving(choice: Choice) -> tuple[float, int]:
-        return sum(max(chance - SURE, 0) for _, chance in pages[choice]), len(pages[choice])
+        return sum(max(chance - SURE, 0) for _, chance, _ in pages[choice]), len(pages[choice])
 
     best = max(pages, key=saving, default=())
-    sure = [item for item, chance in pages.get(best, ()) if chance >= SURE]
-    items = sure if len(sure) > 1 else [item for item, _ in pages.get(best, ())]
-    shown = _dealt(call, question, items, GUESSED, iteration)
+    sure = [guess for guess in pages.get(best, ()) if guess[1] >= SURE]
+    deals = [
+        Deal(row, GUESSED, (*[()] * question.asked.question, ranking), iteration)
+        for row, _, ranking in (sure if len(sure) > 1 else pages.get(best, ()))
+    ]
+    shown = _dealt(call, question, deals)
     return Page(question.asked.name, question.labels.names(best), shown, sure=len(sure) > 1)
 
 
-def _fits(call: Call, question: Question, item: Item) -> bool:
+def _fits(call: Call, question: Question, row: int) -> bool:
     """Whether a page shows all that its card would."""
+    item = call.writer.items[row]
     alone = question.asked.per == "item" and call.state.dialogue[item.row] == item.row
     bare = not item.image and item.context in (None, "[]")
     return bool(alone and bare and len(item.text or "") <= LONGEST_TEXT)
@@ -160,18 +164,15 @@ def _taken(call: Call) -> frozenset[int]:
     return blind.union(*(lease.rows for _, lease in leases.others(call.holder)))
 
 
-def _dealt(
-    call: Call, question: Question, items: list[Item], reason: str, iteration: int
-) -> tuple[PageItem, ...]:
-    """Issues the tickets, and keeps the items from others until this person's next card."""
-    leases, rows = call.service.dealer.leases, [item.row for item in items]
-    if rows:
-        held = leases.of(call.holder) or Deal(rows[0], "")
-        leases.grant(call.holder, held, frozenset([held.row, *rows]))
+def _dealt(call: Call, question: Question, deals: list[Deal]) -> tuple[Card, ...]:
+    """Makes the cards, and keeps the items from others until this person's next card."""
+    leases, tickets = call.service.dealer.leases, call.service.tickets
+    if deals:
+        held = leases.of(call.holder) or deals[0]
+        leases.grant(call.holder, held, frozenset(deal.row for deal in (held, *deals)))
 
-    def ticket(row: int) -> str:
-        kind = events.ItemLabeled if has_no_answer(question, row) else events.ItemAdjudicated
-        shown = kind(row, question.asked.question, None, reason, (), iteration)
-        return call.service.tickets.issue(call.actor, shown)
+    def card(deal: Deal) -> Card:
+        kind = events.ItemLabeled if has_no_answer(question, deal.row) else events.ItemAdjudicated
+        return make_card(call.writer, call.state, tickets, call.actor, question, deal, kind)
 
-    return tuple(PageItem(item.id, item.text or "", ticket(item.row)) for item in items)
+    return tuple(map(card, deals))

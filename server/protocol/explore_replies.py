@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labelog.server.protocol.replies import Match
+from labelog.server.protocol.replies import Card, Match
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,12 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class PageItem:
-    item_id: str
-    text: str
-    ticket: str
-
-
-@dataclass(frozen=True)
 class Page:
     """Up to ten items, to be given one answer together."""
 
     question: str
     labels: tuple[str, ...]
-    items: tuple[PageItem, ...]
+    items: tuple[Card, ...]
     for_cards: tuple[str, ...] = ()
     """Of the ids asked for, those that need a card, such as a long text or a test answer."""
     rest: tuple[str, ...] = ()

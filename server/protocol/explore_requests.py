@@ -47,6 +47,14 @@ class GetSplits(Request[tuple[Split, ...]], path="/labels/splits"):
 
 
 @dataclass(frozen=True)
+class GetItems(Request[Matches], path="/items/list"):
+    """The items of these ids, such as a group's, with their answers."""
+
+    item_ids: tuple[str, ...]
+    question: str | None = None
+
+
+@dataclass(frozen=True)
 class GetLabelItems(Request[Matches], path="/labels/items"):
     """The items that have a label, the least typical first."""
 

@@ -92,12 +92,12 @@ class Recommend(Request[Deal]):
     row: int
 
 
-Guessed = dict[tuple[int, ...], list[tuple[int, float]]]
+Guessed = dict[tuple[int, ...], list[tuple[int, float, tuple[tuple[int, float], ...]]]]
 
 
 @dataclass(frozen=True)
 class Guess(Request[Guessed]):
-    """Per answer, open rows that the model gives it, with its confidence; surest first."""
+    """Per answer, open rows that the model gives it, with confidence and ranking; surest first."""
 
     question: int
 

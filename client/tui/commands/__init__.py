@@ -3,7 +3,9 @@
 from labelog.client.tui.commands import (
     auditing,
     files,
+    finishing,
     general,
+    guiding,
     label_editing,
     learning,
     people,
@@ -13,6 +15,8 @@ from labelog.client.tui.commands import (
 TOPICS = {
     "Answers": revisiting.TOPIC,
     "Labels": label_editing.TOPIC,
+    "Guidelines": guiding.TOPIC,
+    "Finishing": finishing.TOPIC,
     "The model": learning.TOPIC,
     "Files": files.TOPIC,
     "Audit": auditing.TOPIC,

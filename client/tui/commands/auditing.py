@@ -45,13 +45,13 @@ async def diff(session: Session, first: str, second: str = "") -> None:
 
 @TOPIC.command("/revert CONDITIONS", requests.Revert)
 async def revert(session: Session, typed: str) -> None:
-    """Withdraw answers: by NAME, since TIME, until TIME, event N."""
+    """Withdraw answers: by NAME, since TIME, until TIME, event N-M."""
     before, *parts = re.split(_CONDITION, typed)
     if before or not parts:
         raise LabelogError("Say which answers, as in: /revert by ana since 2030-01-31 14:00")
     conditions: dict[str, Any] = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
     if "event" in conditions:
-        conditions["seq"] = whole_number(conditions.pop("event"), "An event")
+        conditions |= requests.Revert.events(conditions.pop("event"))
     await preview(session, requests.Revert(**conditions))
 
 

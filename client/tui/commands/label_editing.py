@@ -1,30 +1,48 @@
-"""Changing the label set. ^z takes back any change but an addition."""
+"""Changing the label set. ^z takes back any change."""
 
 from typing import Literal
 
-from labelog.client.tui.commands.command import Topic, label_names
-from labelog.client.tui.modes.mode import Page
+from labelog.client.tui.commands.command import Topic, label_names, whole_number
+from labelog.client.tui.modes.exploration_mode import Exploring
+from labelog.client.tui.modes.label_list import LabelList, open_label
+from labelog.client.tui.modes.splitting import Splitting, ask_again
 from labelog.client.tui.modes.waiting import split_labels
 from labelog.client.tui.session import Session
-from labelog.client.tui.typesetting import MUTED, bar, table
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
+from labelog.server.protocol.explore_requests import Explore, NameGroups
 from labelog.wording import counted
 
 TOPIC = Topic()
 
 
-@TOPIC.command("/labels")
-async def labels(session: Session) -> None:
-    """List the labels and their counts."""
-    known = sorted(session.question.labels, key=lambda label: label.name.casefold())
-    most = max((label.count for label in known), default=0)
-    rows = [
-        (one.name, bar(one.count / max(most, 1), 10), f"{one.count:,}", (one.description, MUTED))
-        for one in known
-    ]
-    title = counted(len(known), "label")
-    session.open(Page(session, title, lambda width: table(rows, width, align="<<>")))
+@TOPIC.command("/explore [GROUPS]", Explore)
+async def explore(session: Session, groups: str = "") -> None:
+    """See the groups in the pile, and name them."""
+    count = whole_number(groups, "The number of groups") if groups else None
+    found = await session.send(Explore(count, question=session.question.name))
+    session.close_all()
+    session.open(Exploring(session, found))
+
+
+@TOPIC.command("/labels [LABEL]", requests.GetOverview, label_names)
+async def labels(session: Session, label: str = "") -> None:
+    """List the labels, or one label's items."""
+    if label:
+        await open_label(session, label)
+    else:
+        session.open(LabelList(session))
+
+
+@TOPIC.command("/split [LABEL]", NameGroups, label_names)
+async def split(session: Session, label: str = "") -> None:
+    """Split a label into its natural parts."""
+    if label:
+        found = await session.send(Explore(label=label, question=session.question.name))
+        session.close_all()
+        session.open(Splitting(session, label, found))
+    elif not await ask_again(session):
+        session.prompt.set("/split ")
 
 
 @TOPIC.command("/add NAMES", requests.AddLabels)

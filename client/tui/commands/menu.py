@@ -120,7 +120,7 @@ class Menu:
         command = COMMANDS.get(name)
         if command is None or not session.may(command.needs):
             session.prompt.set()
-            unknown = f"There is no command /{name}: /help lists them."
+            unknown = f"There is no command /{name}: /help all lists them."
             session.warn(f"Only an admin can use /{name}." if command else unknown)
         elif (arguments := command.arguments(rest)) is None:
             session.remark = f"Type it like this: {command.signature}"

@@ -6,41 +6,55 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from labelog.client.tui.choices import LEADER
 from labelog.client.tui.cursor import STEPS
 from labelog.client.tui.keys import Key
 from labelog.client.tui.modes.mode import Hint, Mode
 from labelog.client.tui.modes.picker import LabelPicker
 from labelog.client.tui.typesetting import ACCENT, MUTED, NOTICE, dotted, fit, line, wrap
-from labelog.client.tui.views.item import ItemView
+from labelog.client.tui.views.item import ItemView, draw_suggestions
 from labelog.errors import LabelogError
 from labelog.server.protocol import requests
-from labelog.server.protocol.replies import Card, Turn
+from labelog.server.protocol.replies import Card, Entry, Turn
 
 if TYPE_CHECKING:
     from labelog.client.tui.session import Session
 
 TALL = 32
 """A terminal with this many lines has room for nine recommendations."""
+BESIDE_THE_PANEL = 0.65
+"""About this share of the window is left for a card."""
+STAYS_WIDE = 5
+"""For so many cards after a long item, so that the panel does not come and go."""
 
 
 class CardMode(Mode):
     placeholder = "type to find a label"
+    rows = 5
+    notes: dict[str, str] | None = None
+    """Where the standing answer is in doubt: words beside some labels."""
 
     def __init__(self, session: "Session", card: Card) -> None:
         super().__init__(session)
         self.card = card
         self.title, self.reason = "", card.reason
-        self._item = ItemView(card, session.overview.kind)
+        self.recorded: Entry | None = None
         self._opened_at = time.monotonic()
+        width, height = session.prompt.app.size
+        room = BESIDE_THE_PANEL * width * max(height - 17, 1)
+        is_long = session.overview.kind == "text" and len(card.text) > room
+        session.cards_since_long = 0 if is_long else session.cards_since_long + 1
         self.reload_labels()
 
     def reload_labels(self) -> None:
         session, card = self.session, self.card
         self._question = session.question_named(card.question)
-        rows = 5 if session.prompt.app.size.height < TALL else 9
-        self._picker = LabelPicker(
-            card, self._question, rows, may_add=session.may(requests.AddLabels)
-        )
+        self._item = ItemView(card, session.overview.kind, session.marked)
+        width, height = session.prompt.app.size
+        rows, may_add = self.rows if height < TALL else 9, session.may(requests.AddLabels)
+        self._picker = LabelPicker(card, self._question, rows, may_add, self.notes)
+        is_crowded = self._picker.least_width > BESIDE_THE_PANEL * width
+        self.is_wide = is_crowded or session.cards_since_long <= STAYS_WIDE
         self.retype()
 
     @property
@@ -51,7 +65,9 @@ class CardMode(Mode):
         heading = wrap(self._heading(self.reason), width)[:2]
         if len(heading) > 1 and (self.card.test or self.card.image):
             heading = [fit(self._heading(self.reason.partition(",")[0]), width)]
-        return [*heading, *self._item.draw(width, height - len(heading))]
+        suggested = draw_suggestions(self.card, width)
+        item = self._item.draw(width, height - len(heading) - len(suggested))
+        return [*heading, *item, *suggested]
 
     def _heading(self, reason: str) -> Text:
         card, question = self.card, self._question
@@ -68,21 +84,29 @@ class CardMode(Mode):
         )
 
     def options(self, width: int) -> list[Text]:
-        return [line(), *self._picker.draw(width, digits_choose=not self._typing)]
+        return [line(), *self._picker.draw(width, keys_choose=self._leading or not self._typing)]
 
     @property
     def _typing(self) -> bool:
         return bool(self.session.prompt.value) or self.session.prompt.literal
 
+    @property
+    def _leading(self) -> bool:
+        """The first half of a key such as `.a` was pressed."""
+        prompt, keys = self.session.prompt, self._picker.by_key
+        return prompt.value == LEADER and not prompt.literal and any(LEADER in key for key in keys)
+
     def hints(self) -> list[Hint]:
         picker = self._picker
+        if self._leading:
+            return [("a letter", "choose"), ("esc", "clear")]
         if self._typing:
             if picker.selected is None:
                 return [*([("↓ enter", "add it")] if picker.offers_new else []), ("esc", "clear")]
             act = "tick" if picker.multi_label else "answer"
             return [("enter", act), ("↑↓", "select"), ("esc", "clear")]
-        digits = sorted(picker.by_key)
-        keys = "-".join(dict.fromkeys(digits[:1] + digits[-1:]))
+        kinds = ([x for x in sorted(picker.by_key) if (LEADER in x) == y] for y in (False, True))
+        keys = " ".join("-".join(dict.fromkeys(each[:1] + each[-1:])) for each in kinds if each)
         if picker.multi_label:
             answers = [
                 (keys, "tick"),
@@ -94,12 +118,14 @@ class CardMode(Mode):
         return [*answers, *back, *self._other_hints()]
 
     def _other_hints(self) -> list[Hint]:
-        return [("space", "skip"), ("^z", "undo"), ("?", "help"), ("/", "commands")]
+        is_defined = any(label.description for label in self._question.labels)
+        guide = [("^g", "guide")] if self.session.has_guide or is_defined else []
+        return [("space", "skip"), ("^z", "undo"), *guide, ("?", "help"), ("/", "commands")]
 
     def retype(self) -> None:
         prompt = self.session.prompt
         is_command = prompt.value.startswith("/") and not prompt.literal
-        self._picker.narrow("" if is_command else prompt.value)
+        self._picker.narrow("" if is_command or self._leading else prompt.value)
 
     def scroll(self, pages: float) -> None:
         if pages > 0 and self._item.has_more and not self.fills_the_stage:
@@ -116,6 +142,9 @@ class CardMode(Mode):
             picker.move(STEPS[key.name])
         elif key.name == "tab":
             self.session.prompt.literal = not self.session.prompt.literal
+        elif self._leading and LEADER + key.text in picker.by_key:
+            self.session.prompt.set()
+            await self._choose(picker.by_key[LEADER + key.text])
         elif self._typing:
             return await super().press(key)
         elif key.name == "escape" and self.fills_the_stage:
@@ -129,7 +158,7 @@ class CardMode(Mode):
             picker.toggle(picker.selected)
         elif picker.multi_label and key.text == "0":
             if self.session.meant():
-                await self._answer(())
+                await self.answer(())
         elif key.text.isdecimal() and not picker.has_name_with(key.text):
             # Left in the prompt, a slip of the finger would turn the next digits into text too.
             self.session.remark = f"No label has the key {key.text}."
@@ -139,20 +168,20 @@ class CardMode(Mode):
 
     async def enter(self, typed: str) -> None:
         picker = self._picker
-        if picker.multi_label and not typed:
+        if self._leading:
+            self.session.remark = "Press the letter of a label, or esc."
+        elif picker.multi_label and not typed:
             if not (picker.ticked or picker.proposes):
                 self.session.remark = "Tick the labels that apply, or press 0 for none of these."
             elif self.session.meant():
-                await self._answer(tuple(picker.ticked))
+                await self.answer(tuple(picker.ticked))
         elif picker.selected is not None:
             await self._choose(picker.selected)
         elif typed:
             adding = "↓ then enter adds it, and esc" if picker.offers_new else "Esc"
             self.session.remark = f"No label matches that. {adding} clears it."
         else:
-            self.session.remark = (
-                "Nothing is proposed here: press a label's digit, or type its name."
-            )
+            self.session.remark = "Nothing is proposed here: press a label's key, or type its name."
 
     async def _choose(self, label: str) -> None:
         is_new = self._picker.is_new(label)
@@ -168,9 +197,9 @@ class CardMode(Mode):
             self._picker.toggle(label)
             self.session.prompt.set()
         else:
-            await self._answer((label,))
+            await self.answer((label,))
 
-    async def _answer(self, labels: tuple[str, ...]) -> None:
+    async def answer(self, labels: tuple[str, ...]) -> None:
         await self._send(requests.Answer(self.card.ticket, labels, self._seconds))
         await self.answered(labels)
 
@@ -192,6 +221,7 @@ class CardMode(Mode):
             with suppress(LabelogError):
                 await self.session.catch_up()
             raise LabelogError(f"Not saved. {refusal}") from refusal
+        self.recorded = turn.recorded
         if turn.recorded:
             self.session.guard.note_answer()
         self.session.prompt.set()

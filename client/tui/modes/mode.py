@@ -1,6 +1,6 @@
 """What every mode has, and the two that only show lines: a page and the conversation so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -10,7 +10,7 @@ from labelog.client.tui.keys import Key
 from labelog.client.tui.transcript import KEPT, Transcript
 from labelog.client.tui.typesetting import ACCENT, MUTED, line, spread
 from labelog.server.protocol import requests
-from labelog.server.protocol.replies import Chart, Overview
+from labelog.server.protocol.replies import Chart, Match, Overview
 
 if TYPE_CHECKING:
     from labelog.client.tui.session import Session
@@ -23,6 +23,8 @@ POINTER = ("❯ ", f"bold {ACCENT}")
 
 class Mode:
     fills_the_stage = False
+    is_wide = False
+    """It takes the side panel's room, and leaves the conversation in sight."""
     takes_commands = True
     banner = ""
     placeholder = ""
@@ -35,6 +37,11 @@ class Mode:
     @property
     def shows_conversation(self) -> bool:
         return not self.fills_the_stage and self.transcript is self.session.transcript
+
+    @property
+    def stands_in(self) -> bool:
+        """It only covers the question of which labels to offer, and goes with that."""
+        return False
 
     @property
     def overview(self) -> Overview:
@@ -52,6 +59,11 @@ class Mode:
     def item_id(self) -> str | None:
         """The item that a command such as /flag is about."""
         return None
+
+    @property
+    def listed(self) -> Sequence[Match]:
+        """The items that a command such as /page is about."""
+        return ()
 
     def body(self, width: int, height: int) -> list[Text]:
         return []

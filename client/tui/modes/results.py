@@ -19,19 +19,28 @@ if TYPE_CHECKING:
     from labelog.client.tui.session import Session
 
 PREVIEW_ROWS = 3
+LISTED = 200
 
 
 class Results(Mode):
     fills_the_stage = True
 
-    def __init__(self, session: "Session", title: str, matches: Sequence[Match]) -> None:
+    def __init__(
+        self,
+        session: "Session",
+        title: str,
+        matches: Sequence[Match],
+        *,
+        is_guesswork: bool = False,
+    ) -> None:
+        """Items that `is_guesswork` only seem to belong together, so none is answered unseen."""
         super().__init__(session)
+        self.is_guesswork = is_guesswork
         self._title = title
         self._matches = list(matches)
         self._left_out: set[int] = set()
         self._cursor = Cursor()
         self._rows = 1
-        self._offers_bulk = session.may(requests.Bulk) and any(m.labels is None for m in matches)
 
     @property
     def _at(self) -> int:
@@ -42,9 +51,8 @@ class Results(Mode):
         return self._matches[self._at].item_id
 
     @property
-    def kept(self) -> tuple[str, ...]:
-        """The items that /bulk is for."""
-        return tuple(m.item_id for at, m in enumerate(self._matches) if at not in self._left_out)
+    def listed(self) -> Sequence[Match]:
+        return [match for at, match in enumerate(self._matches) if at not in self._left_out]
 
     def body(self, width: int, height: int) -> list[Text]:
         self._rows = max(height - 2, 1)
@@ -63,13 +71,13 @@ class Results(Mode):
         return [line(), *lines, *[line()] * (PREVIEW_ROWS - len(lines))]
 
     def hints(self) -> list[Hint]:
-        bulk = [("/bulk", "answer all"), ("space", "leave out")] if self._offers_bulk else []
-        return [("enter", "open"), *bulk, ("↑↓", "select"), ("esc", "back")]
+        several = [("/page", "ten at a time"), ("space", "leave out")]
+        return [("enter", "open"), *several, ("↑↓", "select"), ("esc", "back")]
 
     async def press(self, key: Key) -> bool:
         if key.name in STEPS:
             self._cursor.move(STEPS[key.name], len(self._matches))
-        elif key.name == "space" and self._offers_bulk:
+        elif key.name == "space":
             self._left_out ^= {self._at}
             self._cursor.move(1, len(self._matches))
         else:

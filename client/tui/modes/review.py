@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from labelog.client.tui.keys import Key
 from labelog.client.tui.modes.card import CardMode
 from labelog.client.tui.modes.mode import Hint
 from labelog.server.protocol import requests
@@ -42,15 +43,37 @@ class ReviewCard(ChosenCard):
     """One of a list of items, which follow each other until the list ends."""
 
     def __init__(self, session: "Session", card: Card, matches: Sequence[Match], at: int) -> None:
+        self._instead = instead = matches[at].instead if card.current is not None else None
+        if instead is not None:
+            self.notes = dict.fromkeys(instead, "→ change to this")
+            self.notes |= dict.fromkeys(card.current or (), "← keep")
         super().__init__(session, card)
         self.title = f"review {at + 1} of {len(matches)}"
         self._matches, self._at = matches, at
         self.reason = matches[at].detail or card.reason
+        self.is_wide |= instead is not None
 
     @classmethod
     async def fetch(cls, session: "Session", matches: Sequence[Match], at: int) -> "ReviewCard":
         card = await session.send(requests.GetCard(matches[at].item_id, matches[at].question))
         return cls(session, card, matches, at)
+
+    @property
+    def listed(self) -> Sequence[Match]:
+        return self._matches[self._at :]
+
+    def hints(self) -> list[Hint]:
+        if self._instead is None or self.session.prompt.value:
+            return super().hints()
+        return [("←", "keep"), ("→", "change"), *super().hints()]
+
+    async def press(self, key: Key) -> bool:
+        answer = {"left": self.card.current, "right": self._instead}.get(key.name)
+        if self._instead is None or answer is None or self.session.prompt.value:
+            return await super().press(key)
+        if self.session.meant():
+            await self.answer(answer)
+        return True
 
     def _other_hints(self) -> list[Hint]:
         return [("space", "next"), ("^z", "undo"), ("esc", "end the review")]

@@ -8,7 +8,7 @@ from labelog.client.tui.modes.mode import Hint, Mode
 from labelog.client.tui.typesetting import ACCENT, GOOD, MUTED, STRONG, line, wrap
 from labelog.client.tui.views.item import ItemView
 from labelog.server.protocol import requests
-from labelog.server.protocol.replies import Card
+from labelog.server.protocol.replies import Card, Overview
 from labelog.wording import counted
 
 if TYPE_CHECKING:
@@ -24,6 +24,10 @@ class Waiting(Mode):
         return isinstance(other, type(self)) and other.about == self.about
 
 
+def is_met(overview: Overview) -> bool:
+    return bool(overview.goal and overview.goal.met)
+
+
 def split_labels(typed: str) -> tuple[str, ...]:
     return tuple(name for part in typed.split(",") if (name := part.strip()))
 
@@ -33,7 +37,7 @@ class NameLabels(Waiting):
 
     def __init__(self, session: "Session", question: str, card: Card | None) -> None:
         super().__init__(session)
-        self.about = self._question = question
+        self.about = self.question = question
         self._example = ItemView(card, session.overview.kind) if card else None
         self._may_name = session.may(requests.AddLabels)
         self.placeholder = "such as: question, complaint, praise" if self._may_name else ""
@@ -44,7 +48,7 @@ class NameLabels(Waiting):
         return [line(("One of the items:", MUTED)), *self._example.draw(width, min(height - 1, 6))]
 
     def options(self, width: int) -> list[Text]:
-        which = f" for {self._question}" if len(self.overview.questions) > 1 else ""
+        which = f" for {self.question}" if len(self.overview.questions) > 1 else ""
         words = line(
             (f"Which labels should I offer{which}? ", STRONG),
             "Type them with commas between. You can add more later.",
@@ -58,7 +62,7 @@ class NameLabels(Waiting):
 
     async def enter(self, typed: str) -> None:
         if self._may_name and (labels := split_labels(typed)):
-            await self.session.change(requests.AddLabels(labels, self._question))
+            await self.session.change(requests.AddLabels(labels, self.question))
             self.session.prompt.set()
 
 
@@ -68,20 +72,25 @@ class Finished(Waiting):
         self.about = self._own_skips = own_skips
 
     def body(self, width: int, height: int) -> list[Text]:
-        progress = self.overview.progress
-        if progress.labeled == progress.items:
+        progress, goal = self.overview.progress, self.overview.goal
+        done = progress.labeled == progress.items or is_met(self.overview)
+        if goal and goal.met:
+            title = goal.sentence
+        elif done:
             title = f"All done: {counted(progress.items, 'item')} labeled, 0 left."
         elif self._own_skips and not progress.unlabeled:
             title = "Only skipped items are left."
         else:
             title = "There is no card for you right now."
-        mark = ("✓ ", GOOD) if progress.labeled == progress.items else ("● ", ACCENT)
+        mark = ("✓ ", GOOD) if done else ("● ", ACCENT)
         lines = wrap((title, STRONG), width, first=mark)
         lines += [text for words in self._advice() for text in wrap(words, width, "  ")]
         return lines[:height]
 
     def _advice(self) -> list[str]:
         progress, admin = self.overview.progress, self.overview.role == "admin"
+        if is_met(self.overview):
+            return ["/export saves every item, /train the model, and /report a summary."] * admin
         advice = []
         if self._own_skips:
             advice.append(
@@ -95,7 +104,9 @@ class Finished(Waiting):
             remedy = "/review disputes settles them" if admin else "an admin settles them"
             advice.append(f"People disagree on {counted(progress.disputed, 'item')}: {remedy}.")
         if admin:
-            advice.append("/export saves the answers; /review looks for mistakes.")
+            advice.append(
+                "/export saves the answers, and /train the model; /review looks for mistakes."
+            )
         return advice
 
     def hints(self) -> list[Hint]:

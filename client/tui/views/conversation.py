@@ -88,7 +88,10 @@ def _circumstances(entry: Entry) -> list[str]:
     elif entry.iteration and entry.recommendations:
         ranked = ", ".join(f"{r.label} {r.probability:.2f}" for r in entry.recommendations[:3])
         details.append(f"iteration {entry.iteration} recommended: {ranked}")
-    return details
+    return details + [
+        f"{name} meant then: {text}" if name else f"the instructions then: {text}"
+        for name, text in entry.wording.items()
+    ]
 
 
 def draw_difference(difference: Difference, width: int) -> list[Text]:

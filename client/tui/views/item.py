@@ -8,7 +8,18 @@ from itertools import islice, zip_longest
 
 from rich.text import Text
 
-from labelog.client.tui.typesetting import ACCENT, BAD, EDGE, MUTED, dotted, fit, line, table, wrap
+from labelog.client.tui.typesetting import (
+    ACCENT,
+    BAD,
+    EDGE,
+    MUTED,
+    answer_words,
+    dotted,
+    fit,
+    line,
+    table,
+    wrap,
+)
 from labelog.server.protocol.replies import Card
 
 LARGEST_IMAGE = (64, 40)
@@ -18,8 +29,14 @@ LARGEST_IMAGE = (64, 40)
 class ItemView:
     """Scrolls through an item, and wraps no more of a long one than has been scrolled to."""
 
-    def __init__(self, card: Card, kind: str) -> None:
+    def __init__(self, card: Card, kind: str, marked: Iterable[str] = ()) -> None:
         self._card, self._kind = card, kind
+        asked_for = () if card.test else marked
+        self._marks = {
+            "underline": card.marks,
+            "bold underline": card.highlights,
+            "reverse": asked_for,
+        }
         self._start = 0
         """The first line on screen, counted from the item's first. The context comes before."""
         self._page = 1
@@ -61,16 +78,29 @@ class ItemView:
             lines = draw_record(json.loads(self._card.text), width - 2)
         else:
             return self._paragraphs(width, max(self._start, 0) + height + 1)
-        return (line(EDGE, text) for text in lines)
+        return [*(line(EDGE, text) for text in lines), *self._beside(width)]
 
     def _paragraphs(self, width: int, rows: int) -> Iterable[Text]:
-        words = "|".join(map(re.escape, sorted(self._card.highlights, key=len, reverse=True)))
-        for paragraph in _reflowed(self._card.text):
-            # Twice what the rows can hold, since some characters take no room.
-            text = line(paragraph[: 2 * width * rows])
-            if words:
-                text.highlight_regex(rf"(?i)(?<!\w)(?:{words})(?!\w)", "bold underline")
-            yield from wrap(text, width, first=EDGE, rest=EDGE)
+        yield from self._beside(width)
+        for name, part in (self._card.parts or {"": self._card.text}).items():
+            for place, paragraph in enumerate(_reflowed(part)):
+                # Twice what the rows can hold, since some characters take no room.
+                text = self._with_marks(line(paragraph[: 2 * width * rows]))
+                named = line((f"{name}: " if name and not place else "", MUTED), text)
+                yield from wrap(named, width, first=EDGE, rest=EDGE)
+
+    def _with_marks(self, text: Text) -> Text:
+        for style, words in self._marks.items():
+            if any_of := "|".join(map(re.escape, sorted(words, key=len, reverse=True))):
+                text.highlight_regex(rf"(?i)(?<!\w)(?:{any_of})(?!\w)", style)
+        return text
+
+    def _beside(self, width: int) -> list[Text]:
+        """The columns that are only shown."""
+        cells = (
+            line((f"{name}: ", MUTED), cell[:2000]) for name, cell in self._card.beside.items()
+        )
+        return wrap(shown, width, ("│ ", MUTED), ("│ ", MUTED)) if (shown := dotted(*cells)) else []
 
     def _highlight_notes(self, width: int) -> list[Text]:
         notes = [(f"{word} → {label}", MUTED) for word, label in self._card.highlights.items()]
@@ -82,6 +112,26 @@ class ItemView:
             for turn in self._card.context
             for text in wrap((turn[:2000], MUTED), width, ("│ – ", MUTED), ("│   ", MUTED))
         ]
+
+
+def draw_suggestions(card: Card, width: int) -> list[Text]:
+    lines = []
+    for each in card.suggestions:
+        sure = "" if each.confidence is None else f" {each.confidence:.2f}"
+        said = line((f"  {each.source} suggests ", MUTED), answer_words(each.labels), (sure, MUTED))
+        lines.append(fit(said, width))
+    return lines
+
+
+def in_one_paragraph(card: Card, kind: str) -> Text:
+    """All that a card shows of its item, for a page."""
+    cells = json.loads(card.text) if kind == "table" else card.parts or {"": card.text}
+    return dotted(
+        *(
+            line((f"{name}: " if name else "", MUTED), " ".join(_value(cell).plain.split()))
+            for name, cell in (cells | card.beside).items()
+        )
+    )
 
 
 def _reflowed(text: str) -> list[str]:
@@ -106,7 +156,7 @@ def draw_record(record: dict[str, object], width: int) -> list[Text]:
 def _value(value: object) -> Text:
     if value is None or value == "":
         return line(("missing", f"{MUTED} italic"))
-    return line(f"{value:.10g}" if isinstance(value, float) else str(value))
+    return line(str(value))
 
 
 def draw_image(data: bytes, width: int, height: int) -> list[Text]:
