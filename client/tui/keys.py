@@ -23,7 +23,7 @@ class Key(NamedTuple):
     text: str
     """What it types, if anything."""
     time: float
-    """When it arrived, by `time.monotonic`."""
+    """When it arrived, by `time.perf_counter`."""
 
 
 class KeyGuard:

@@ -109,7 +109,7 @@ class Session:
 
     def note_painted(self) -> None:
         if not self.is_painted:
-            self._painted = (self.mode, time.monotonic())
+            self._painted = (self.mode, time.perf_counter())  # The clock of Textual's events.
             self.changed()
 
     @property

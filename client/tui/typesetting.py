@@ -3,7 +3,6 @@
 The colors are the terminal's own, which suit its background whether that is light or dark.
 """
 
-import os
 import re
 import unicodedata
 from collections import Counter
@@ -93,7 +92,7 @@ def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
             continue
         for name in group:
             # From the word in which it parts from the name that is most like it.
-            parting = max(len(os.path.commonprefix([name, x])) for x in group if x != name)
+            parting = max(_shared_start(name, other) for other in group if other != name)
             word = len(re.sub(r"[^\W_]*$", "", name[:parting]))
             short[name] = fit(f"…{name[max(word, parting - width // 3) :]}", width).plain
     clashing = Counter(short.values())
@@ -102,6 +101,11 @@ def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
         for number, (name, cut) in enumerate(short.items(), 1)
         if (tag := f" {number}")
     }
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
 
 
 def spread(left: Part, right: Part, width: int) -> Text:

@@ -14,6 +14,7 @@ from labelog.server.fitting.takeaway import WholeProject
 from labelog.server.learning import grouping
 from labelog.server.learning.encoders import view_widths
 from labelog.server.learning.examples import Examples, Floats, Indices
+from labelog.server.learning.models.default.space import smoothed_vectors
 from labelog.server.protocol.explore_replies import Group, Groups
 from labelog.server.protocol.explore_requests import Explore, GetLabelItems
 from labelog.server.protocol.replies import Matches
@@ -114,7 +115,7 @@ class _Sample:
         self._items: Examples = grouping.with_vectors(examples[rows], seed)
         views = view_widths(state.features.spec) if examples.encoder else ()
         head = min(self._size, SAMPLE)
-        self._smoothed = grouping.smoothed(self._items[:head], views)
+        self._smoothed = smoothed_vectors(self._items[:head], views)
         self._plain = grouping.centered(self._items.vectors)
         groups = grouping.cluster(self._smoothed, counts, seed)
         placed = grouping.place(self._plain[head:], self._plain[:head], groups)

@@ -13,8 +13,6 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from labelog.server.learning.examples import Examples, Floats, Indices
-from labelog.server.learning.models.default.settings import Settings
-from labelog.server.learning.models.default.space import Space
 from labelog.server.learning.text.tokens import WORD_RUNS
 
 FEWEST_NEIGHBORS = 15
@@ -37,10 +35,6 @@ def with_vectors(items: Examples, seed: int) -> Examples:
 def centered(vectors: Floats) -> Floats:
     vectors = np.nan_to_num(vectors.astype(np.float32))
     return np.asarray(normalize(vectors - vectors.mean(axis=0)))
-
-
-def smoothed(items: Examples, views: tuple[int, ...] = ()) -> Floats:
-    return Space(items, Settings()).smoothed(items).vectors
 
 
 def cluster(vectors: Floats, counts: Sequence[int], seed: int) -> Indices:

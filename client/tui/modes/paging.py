@@ -30,7 +30,7 @@ class Run:
     session: "Session"
     question: str
     batches: tuple[Batch, ...] | None = None
-    """The items that are left. With None the model chooses, and gives them `labels` if those are."""
+    """The items that are left. With None the model chooses items, for `labels` or any."""
     labels: tuple[str, ...] | None = None
     again: bool = False
     """Items that have an answer are asked too."""

@@ -7,7 +7,7 @@ suspect: the other answers must speak clearly against it.
 
 from copy import copy
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, special
@@ -41,14 +41,19 @@ class Assessment(NamedTuple):
     """The log likelihood ratio of a careless answer to a careful one."""
 
 
-def assess(dataset: Dataset) -> Assessment:
+def assess(dataset: Dataset, model: Any = None) -> Assessment:
+    """A default `model` that has seen this pool saves reading it again. It is refitted."""
     rows, classes = dataset.get_train_indices(), len(dataset.classes)
     given = dataset.targets(rows)
     marks = given.astype(bool) if dataset.multi_label else given[:, None] == np.arange(classes)
     if len(rows) < FOLDS or classes < 2 - dataset.multi_label:
         return Assessment(rows, np.zeros(len(rows)), marks, np.zeros(len(rows)))
-    score = _cross_validated if len(rows) <= MOST_CROSS_VALIDATED else _left_out
-    logits, some = score(dataset, rows, marks), slice(0, None, len(rows) // _CALIBRATION_ROWS + 1)
+    if len(rows) <= MOST_CROSS_VALIDATED:
+        model = registry.make_model("default", seed=dataset.seed) if model is None else model
+        logits = _cross_validated(dataset, rows, model)
+    else:
+        logits = _left_out(dataset, rows, marks)
+    some = slice(0, None, len(rows) // _CALIBRATION_ROWS + 1)
     fits = {x: _likelihoods(x * logits[some], marks[some], dataset.multi_label) for x in _SLOPES}
     slope, rate = max(
         product(fits, MISTAKE_RATES),
@@ -95,11 +100,11 @@ def _likelihoods(logits: Floats, marks: Flags, multi_label: bool) -> tuple[Float
     return own, (1 - own) / (marks.shape[1] - 1)
 
 
-def _cross_validated(dataset: Dataset, rows: Indices, marks: Flags) -> Floats:
+def _cross_validated(dataset: Dataset, rows: Indices, model: Any) -> Floats:
     """By the default model, which has the labels' names and the pool to go by as well."""
-    model, fold = registry.make_model("default", seed=dataset.seed), copy(dataset)
+    fold = copy(dataset)
     order = np.random.default_rng(dataset.seed).permutation(len(rows))
-    probabilities = np.empty(marks.shape)
+    probabilities = np.empty((len(rows), len(dataset.classes)))
     for places in np.array_split(order, FOLDS):
         fold.withheld = ~np.isin(np.arange(len(dataset)), np.delete(rows, places))
         learner = ActiveLearner(model, fold, None, seed=dataset.seed).fit()

@@ -17,7 +17,7 @@ class User:
 
     def __init__(self, pilot):
         self.pilot, self.app, self.session = pilot, pilot.app, pilot.app.session
-        self._clock = time.monotonic() + 3600
+        self._clock = time.perf_counter() + 3600
 
     def post(self, key, after=1.0):
         self._clock += after

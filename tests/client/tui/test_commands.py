@@ -77,7 +77,7 @@ async def test_a_long_refusal_can_be_read_over_a_page(start, sit_down):
         assert "more" in user.screen
         await user.enter("help")
         await user.enter("/export x.unknown")
-        assert "Keys" in user.screen and "fasttext, rasa." in user.words
+        assert "Keys" in user.screen and "fasttext, rasa" in user.words
 
 
 async def test_the_model_and_the_past_can_be_looked_at(

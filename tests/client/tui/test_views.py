@@ -8,7 +8,7 @@ from PIL import Image
 
 from labelog.client.tui.news import News
 from labelog.client.tui.transcript import KEPT, Transcript
-from labelog.client.tui.typesetting import fit_name, line, spread, table, wrap
+from labelog.client.tui.typesetting import fit_name, fit_names, line, spread, table, wrap
 from labelog.client.tui.views.conversation import snippet
 from labelog.client.tui.views.item import ItemView, draw_image
 from labelog.client.tui.views.score_tables import draw_confusions
@@ -43,6 +43,27 @@ def test_any_text_stays_printable_and_within_its_width(first, second, width):
     assert all(line.cell_len <= width and line.plain.isprintable() for line in lines)
 
 
+@given(st.sets(st.text("ab_", min_size=1, max_size=30), max_size=12), st.integers(8, 24))
+def test_names_that_differ_are_never_cut_to_the_same_text(names, width):
+    short = fit_names(tuple(sorted(names)), width)
+    shown = {short.get(name, name) for name in names}
+    assert len(shown) == len(names) and all(len(name) <= width for name in shown)
+
+
+def test_a_cut_name_keeps_the_word_in_which_it_differs():
+    short = fit_names(("reminder/cancel_reminder", "reminder/snooze_reminder"), 18)
+    assert list(short.values()) == ["…cancel_reminder", "…snooze_reminder"]
+
+
+def test_a_card_names_its_columns_and_a_blind_one_has_no_marks():
+    columns = {"parts": {"title": "Fee", "body": "Why a fee?"}, "beside": {"via": "web"}}
+    lines = ItemView(card("Fee\nWhy a fee?", **columns), "text", ["why"]).draw(40, 5)
+    assert [each.plain[2:] for each in lines] == ["via: web", "title: Fee", "body: Why a fee?"]
+    assert "reverse" in [span.style for span in lines[2].spans]
+    (blind,) = ItemView(card("Why?", test=True), "text", ["why"]).draw(40, 5)
+    assert "reverse" not in [span.style for span in blind.spans]
+
+
 def test_signs_of_disputed_width_leave_the_layout_whole():
     assert line("👩\u200d👧 ❤\ufe0f").plain == "👩👧 ❤"
     assert line("क्\u200dष").plain == "क्\u200dष"
@@ -66,8 +87,8 @@ def test_labeled_words_are_underlined_and_named():
 
 
 def test_a_table_row_is_a_record():
-    lines = ItemView(card(json.dumps({"age": 41.0, "town": None})), "table").draw(40, 5)
-    assert [line.plain.split()[1:] for line in lines] == [["age", "41"], ["town", "missing"]]
+    lines = ItemView(card(json.dumps({"age": "41.50", "town": None})), "table").draw(40, 5)
+    assert [line.plain.split()[1:] for line in lines] == [["age", "41.50"], ["town", "missing"]]
     assert snippet(json.dumps({"x": 1 / 300, "town": None})) == "x: 0.00333, town: –"
 
 

@@ -154,7 +154,7 @@ def test_a_reserved_item_cannot_be_pinned(make_project, desk):
 def test_search_filters_and_keeps_others_answers_from_annotators(cli, write_csv, desk, tmp_path):
     rows = [("red car", "web", "x"), ("red bus", "mail", "y"), ("re: red", "web", "y")]
     file, project = write_csv(rows, header=("text", "via", "secret")), tmp_path / "p.labelog"
-    flags = ("--labels", "a,b c", "--text-column", "text")
+    flags = ("--labels", "a,b c", "--show-column", "via", "--text-column", "text")
     cli("init", project, file, *flags, "--encoder", "none")
     you = desk(project)
     ana = you.invite("ana")
@@ -166,7 +166,7 @@ def test_search_filters_and_keeps_others_answers_from_annotators(cli, write_csv,
 
     queries = ('label:"b c"', "red by:ana", "via:WEB", "secret:y red", "re:")
     assert [found(you, query) for query in queries] == ["12", "2", "13", "23", "3"]
-    assert [found(ana, query) for query in queries] == ["2", "2", "", "", "3"]
+    assert [found(ana, query) for query in queries] == ["2", "2", "13", "", "3"]
     with pytest.raises(LabelogError, match="your own name"):
         found(ana, "by:owner")
 
