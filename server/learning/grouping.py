@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.text.tokens import WORD_RUNS
 
-FEWEST_NEIGHBORS = 15
+FEWEST_NEIGHBORS = 20
 WORD_DIMENSIONS = 256
 _BLOCK = 1000
 
@@ -38,26 +38,26 @@ def centered(vectors: Floats) -> Floats:
 
 
 def cluster(vectors: Floats, counts: Sequence[int], seed: int) -> Indices:
-    """Each row's group, numbered from 0. Of several `counts`, the best silhouette decides."""
+    """Each row's group, numbered from 0. Of several `counts`, modularity decides."""
     counts = sorted({min(count, len(vectors)) for count in counts})
     if counts[-1] < 2:
         return np.zeros(len(vectors), np.int64)
-    neighbors = max(FEWEST_NEIGHBORS, len(vectors) // (3 * counts[-1]))
-    embedding = _spectral_embedding(vectors, neighbors, counts[-1], seed)
-    tries = 3 if len(counts) > 1 else 6
+    # Where the number is open, neighborhoods as large as the finest groups keep those in check.
+    tries, share = (3, counts[-1]) if len(counts) > 1 else (6, 3 * counts[-1])
+    neighbors = min(max(FEWEST_NEIGHBORS, len(vectors) // share), max(len(vectors) // 4, 2))
+    nearest = nearest_rows(vectors, vectors, neighbors)
+    embedding = _spectral_embedding(nearest, counts[-1], seed)
     found = [
         KMeans(count, n_init=tries, random_state=seed).fit_predict(normalize(embedding[:, :count]))
         for count in counts
     ]
     numbered = (np.unique(groups, return_inverse=True)[1] for groups in found)
-    return max(numbered, key=lambda groups: _silhouette(vectors, groups))
+    return max(numbered, key=lambda groups: _modularity(nearest, groups))
 
 
-def _spectral_embedding(vectors: Floats, neighbors: int, width: int, seed: int) -> Floats:
+def _spectral_embedding(nearest: Indices, width: int, seed: int) -> Floats:
     """Of the k-nearest-neighbor graph, with regularized degrees (Qin and Rohe, 2013)."""
-    size = len(vectors)
-    neighbors = min(neighbors, max(size // 4, 2))
-    nearest = nearest_rows(vectors, vectors, neighbors)
+    size, neighbors = nearest.shape
     starts = np.arange(0, nearest.size + 1, neighbors)
     links = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), starts), shape=(size, size))
     links = links + links.T
@@ -72,16 +72,10 @@ def _spectral_embedding(vectors: Floats, neighbors: int, width: int, seed: int) 
     return np.asarray(leading[:, ::-1])
 
 
-def _silhouette(vectors: Floats, groups: Indices) -> float:
-    """The mean silhouette width by cosine distance, for which the groups' means suffice."""
-    if not groups.any():
-        return -1.0
-    own = groups[:, None] == np.arange(groups.max() + 1)
-    sizes = own.sum(axis=0)
-    distances = (sizes - vectors @ (vectors.T @ own)) / np.maximum(sizes - own, 1)
-    within, between = distances[own], np.where(own, np.inf, distances).min(axis=1)
-    widths = (between - within) / np.maximum(np.maximum(between, within), 1e-6)
-    return float(np.mean(widths * (sizes[groups] > 1)))
+def _modularity(nearest: Indices, groups: Indices) -> float:
+    """The share of links that stay within their group, less the share that chance would keep."""
+    reached = np.bincount(groups[nearest].ravel(), minlength=groups.max() + 1) / nearest.size
+    return float(np.mean(groups[nearest] == groups[:, None]) - reached[groups].mean())
 
 
 def nearest_rows(vectors: Floats, among: Floats, count: int) -> Indices:
@@ -126,9 +120,12 @@ def telling_terms(texts: Sequence[str], groups: Indices, count: int) -> list[lis
     for within, size in zip(held, np.bincount(groups).tolist(), strict=True):
         share = size / len(groups)
         merit = {
-            term: items**0.5 * lift**2 * (0.7 if " " in term else 1)
+            term: items * lift**2 * (1.5 if " " in term else 1)
             for term, items in sorted(within.items())
-            if items > 1 and (lift := (items + 2 * share) / (overall[term] + 2) - share) > 0
+            if items > 1
+            and (lift := (items + 2 * share) / (overall[term] + 2) - share) > 0
+            # A pair counts only where its words mostly come together, as in "credit card".
+            and 2 * overall[term] > max(overall[word] for word in term.split())
         }
         chosen: list[str] = []
         for term in sorted(merit, key=merit.__getitem__, reverse=True)[: 10 * count]:

@@ -65,7 +65,8 @@ class Exploring(GroupList):
         if self.selected is None:
             return [("↓", "select a group"), ("enter", "add the labels"), ("/", "commands")]
         *keys, last = super().hints()
-        return [*keys, ("esc", "to the cards") if last[1] == "back" else last]
+        leads_on = last[1] == "back" and self.session.question.labels
+        return [*keys, ("esc", "to the cards") if leads_on else last]
 
     async def enter(self, typed: str) -> None:
         session, group, names = self.session, self.selected, split_labels(typed)

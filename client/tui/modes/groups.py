@@ -59,7 +59,7 @@ class GroupList(Mode):
         window = self.cursor.window(len(self.groups), self._rows)
         title, aside = self.title()
         if more := len(self.groups) - window.stop:
-            aside = f"↓ {more} more"
+            aside = f"{aside}  ↓ {more} more"
         digits = len(f"{max(group.size for group in self.groups):,}")
         rows = (self._row(self.groups[at], digits, width) for at in window)
         return [spread((title, f"bold {ACCENT}"), (aside, MUTED), width), *rows]

@@ -30,7 +30,7 @@ async def test_a_pile_becomes_labels_and_only_seen_items_become_answers(start, s
         assert counts(client) == {} and "first" not in user.session.mode.groups[0].labels
         await user.enter("a, b")
         await user.press("escape")
-        assert "1 a 2 b" in user.words
+        assert list(counts(client)) == ["a", "b"] and user.card
 
 
 async def test_pages_are_unticked_undone_and_followed_by_cards(start, sit_down, teach, messages):
@@ -70,6 +70,7 @@ async def test_a_split_asks_the_old_items_first_also_after_a_break(start, sit_do
         await user.press("enter")
         assert "Are these" in user.screen and counts(client)["rest"] == old
     async with sit_down(server.connect()) as user:
+        await user.sees("Are these")
         while "Are these" in user.screen:
             await user.press("enter")
         assert "Retired rest" in user.screen

@@ -181,7 +181,7 @@ def test_a_careless_stretch_is_named_and_reverted(make_project, desk, messages, 
     (note,) = review.notes
     assert review.items and note.encode() in you(requests.GetReport())
     you(requests.Revert("owner", preview=False, **requests.Revert.events(note.split()[-1])))
-    assert 24 <= you.counts()[2] <= 31 and not you(requests.Review()).notes
+    assert 20 <= you.counts()[2] <= 31 and not you(requests.Review()).notes
 
 
 def test_a_label_keeps_its_key_up_to_thirty(make_project, desk):
