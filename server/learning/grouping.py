@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
@@ -120,7 +120,7 @@ def telling_terms(texts: Sequence[str], groups: Indices, count: int) -> list[lis
     for within, size in zip(held, np.bincount(groups).tolist(), strict=True):
         share = size / len(groups)
         merit = {
-            term: items * lift**2 * (1.5 if " " in term else 1)
+            term: items * lift**2 * _weight(term)
             for term, items in sorted(within.items())
             if items > 1
             and (lift := (items + 2 * share) / (overall[term] + 2) - share) > 0
@@ -133,3 +133,11 @@ def telling_terms(texts: Sequence[str], groups: Indices, count: int) -> list[lis
                 chosen.append(term)
         told.append(chosen[:count])
     return told
+
+
+def _weight(term: str) -> float:
+    """A short function word tells groups apart, and yet says little to a reader."""
+    words = term.split()
+    if all(len(word) < 3 or (len(word) < 5 and word in ENGLISH_STOP_WORDS) for word in words):
+        return 0.1
+    return 1.5 if len(words) > 1 else 1.0

@@ -166,8 +166,7 @@ class RunCard(CardMode):
     def __init__(self, run: Run, card: Card) -> None:
         self._run, self.notes = run, None if card.current is None else {}
         if not run.session.question_named(card.question).multi_label:
-            others = (each for each in card.recommendations if each.label not in run.unticked)
-            card = replace(card, recommendations=tuple(others), marks=())
+            card = _without(card, run.unticked)
         super().__init__(run.session, card)
         unticked = f"unticked as {answer_words(run.unticked)}"
         self.reason = unticked if run.unticked and not card.test else "not for a page"
@@ -187,3 +186,16 @@ class RunCard(CardMode):
 
     async def leave(self) -> None:
         await self._run.leave()
+
+
+def _without(card: Card, labels: tuple[str, ...]) -> Card:
+    """The card, given that its answer is none of these."""
+    left = 1 - sum(each.probability for each in card.recommendations if each.label in labels)
+    others = tuple(
+        replace(each, probability=min(each.probability / max(left, 1e-4), 1))
+        for each in card.recommendations
+        if each.label not in labels
+    )
+    return (
+        card if others == card.recommendations else replace(card, recommendations=others, marks=())
+    )

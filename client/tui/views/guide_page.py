@@ -18,10 +18,9 @@ def draw_guide(guide: Guide, width: int) -> list[Text]:
     lines = [text for part in guide.instructions.splitlines() for text in wrap(part, width)]
     lines += [line()] * bool(lines)
     for label in filter(_is_explained, guide.labels):
-        lines += wrap((label.name, STRONG), width)
-        lines += [
-            text for part in label.definition.splitlines() for text in wrap(part, width, "  ")
-        ]
+        first, *rest = label.definition.splitlines() or [""]
+        lines += wrap(line((label.name, STRONG), "  ", first), width - 2, rest="  ")
+        lines += [text for part in rest for text in wrap(part, width, "  ")]
         for items, mark in (
             (label.examples, ("  ✓ ", GOOD)),
             (label.counter_examples, ("  ✗ ", BAD)),
