@@ -1,5 +1,6 @@
 """Writes docs/commands.md from the commands' own help: python docs/commands.py"""
 
+from operator import methodcaller
 from pathlib import Path
 
 import click
@@ -24,17 +25,59 @@ eval "$(_LABELOG_COMPLETE=bash_source labelog)"
 """
 
 
-def sections(command, parent=None):
-    context = click.Context(
-        command, parent, command.name if parent else "labelog", terminal_width=100
-    )
-    yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
+def contexts(command, parent=None):
+    name = command.name if parent else "labelog"
+    yield (context := click.Context(command, parent, name, terminal_width=100))
     for each in getattr(command, "commands", {}).values():
-        yield from sections(each, context)
+        yield from contexts(each, context)
+
+
+def options_of(context):
+    options = (each for each in context.command.params if isinstance(each, click.Option))
+    return [row for each in options if (row := each.get_help_record(context))]
+
+
+def block(title, context, write):
+    formatter = context.make_formatter()
+    write(formatter)
+    return f"\n## {title}\n\n```text\n{formatter.getvalue().rstrip()}\n```\n"
+
+
+def section(context, shared):
+    command, rows = context.command, options_of(context)
+
+    def write(formatter):
+        command.format_usage(context, formatter)
+        command.format_help_text(context, formatter)
+        also = [(f"The {title}", "") for title, group in shared.items() if set(group) <= set(rows)]
+        taken = {
+            row for title, group in shared.items() if (f"The {title}", "") in also for row in group
+        }
+        if own := [row for row in rows if row not in taken] + also:
+            formatter.write_paragraph()
+            formatter.write_dl(own)
+
+    return block(context.command_path, context, write)
 
 
 def page():
-    return INTRODUCTION + "".join(sections(cli))
+    root, *commands = contexts(cli)
+    by_name = {each.command_path.removeprefix("labelog "): options_of(each) for each in commands}
+    reading = [
+        row for row in by_name["init"] if row in by_name["predict"] and row in by_name["explore"]
+    ]
+    creating = [row for row in by_name["init"] if row in by_name["label"] and row not in reading]
+    shared = {"options for reading files": reading, "options for a new project": creating}
+    return "".join(
+        [
+            INTRODUCTION,
+            *(section(each, shared) for each in commands),
+            *(
+                block(f"The {x}", root, methodcaller("write_dl", rows))
+                for x, rows in shared.items()
+            ),
+        ]
+    )
 
 
 if __name__ == "__main__":

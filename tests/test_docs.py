@@ -1,4 +1,7 @@
-"""The docs' commands and Python examples run, each page in a folder of its own."""
+"""The docs' commands and Python examples run, each page in a folder of its own.
+
+test_jobs.py has those of jobs.md.
+"""
 
 import csv
 import gzip
@@ -34,7 +37,9 @@ def blocks(page, language):
 
 def pages_with(language):
     return pytest.mark.parametrize(
-        "page", [x for x in PAGES if blocks(x, language)], ids=lambda x: x.name
+        "page",
+        [x for x in PAGES if blocks(x, language) and x.name != "jobs.md"],
+        ids=lambda x: x.name,
     )
 
 
