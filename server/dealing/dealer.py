@@ -60,6 +60,7 @@ class Dealer:
         if self._walks.made_after != state.last_reopening:
             self.draws = self.draws.current(state)
             self._walks = _Walks(state, self.draws)
+        self._free_overtaken(holder)
         others = [lease for _, lease in self.leases.others(holder)]
         taken = frozenset().union(*(lease.rows for lease in others))
         for deal in self._by_priority(holder, sum(lease.deal.test for lease in others)):
@@ -70,6 +71,14 @@ class Dealer:
             return self.deal(holder)
         self.leases.release(holder)
         return None
+
+    def _free_overtaken(self, holder: Holder) -> None:
+        """No draw counts while an earlier one is open, so that one can't wait out its lease."""
+        if self._checking and (others := self.leases.others(holder)):
+            row = self._checking.holds_up(len(others) + 1)
+            for other, lease in others:
+                if row in lease.rows or row == lease.deal.row:
+                    self.leases.release(other)
 
     def hand(self, holder: Holder, deal: Deal) -> Deal:
         self.leases.grant(holder, deal, self._rows_asked(holder[0], deal))

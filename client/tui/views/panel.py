@@ -12,6 +12,7 @@ from labelog.client.tui.typesetting import (
     dotted,
     fit,
     fit_name,
+    fit_names,
     line,
     spread,
     wrap,
@@ -91,7 +92,7 @@ def _score(question: QuestionView, width: int) -> list[Text]:
     if question.estimate is None:
         return [line(score_tables.TOO_FEW), line((f"{test_items} so far", MUTED))]
     figure = spread("accuracy", (f"about {question.estimate:.2f}", STRONG), width)
-    return [figure, line((f"an estimate; {test_items}", MUTED))]
+    return [figure, line((f"estimate · {test_items}", MUTED))]
 
 
 def _chart(chart: Chart | None, width: int, height: int) -> list[Text]:
@@ -109,9 +110,11 @@ def _counts(question: QuestionView, width: int, height: int) -> list[Text]:
         shown = [label for label in ranked[: max(height - 1, 0)] if label.count]
     most = max((label.count for label in shown), default=0)
     digits, bar_width = len(f"{most:,}"), width // 6
+    room = width - bar_width - digits - 2
+    short = fit_names(tuple(label.name for label in question.labels), room)
     lines = [
         line(
-            fit_name((label.name, "" if label.count else MUTED), width - bar_width - digits - 2),
+            fit_name((short.get(label.name, label.name), "" if label.count else MUTED), room),
             " ",
             bar(label.count / max(most, 1), bar_width),
             (f" {label.count:>{digits},}", MUTED),

@@ -232,3 +232,18 @@ def test_labels_given_in_bulk_are_neither_answers_nor_finds(make_project, desk):
     admin.service.writer.append("labelog", check)
     admin.skip(admin.next())
     assert Checking.current(admin.state).counts() == (0, 1, 99, 0)
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_a_teammate_who_left_does_not_hold_up_the_check(
+    make_project, messages, desk, retrain, cli, overlap
+):
+    truth, project = messages(800), make_project(800)
+    admin = desk(project)
+    guest = admin.invite("guest")
+    admin(ask.SetGoal(0.95))
+    work(admin, lambda card: [truth[card.text]], retrain, lambda: admin.state.finish.check)
+    admin(ask.SetOverlap(0.1, 2)) if overlap else guest.next()
+    cards = work(admin, lambda card: [truth[card.text]], retrain)
+    assert goal(admin).met and len(cards) < 150
+    cli("verify", project)
