@@ -8,7 +8,7 @@ The models are synthetic, and their hidden errors are about as many as the goal 
 import argparse
 
 import numpy as np
-from finish_runs import Fit, Project
+from finish_project import Fit, Project
 from scipy.special import expit
 from simulations import print_head, print_row
 

@@ -105,7 +105,7 @@ def simulate(
     if goal:
         with progress_bar("Simulating") as progress:
             endings = dict(finish_all(simulation, goal, runs, cluster, progress))
-        return print_endings(goal, endings, as_json)
+        return print_endings(goal.measure, endings, as_json)
     results = {}
     with progress_bar("Simulating") as progress:
         for run, steps in simulation.run_all(runs, cluster, progress):

@@ -12,7 +12,6 @@ from labelog.client.chart import Curve, draw, legend
 from labelog.server.experiments.goal_runs import Ending
 from labelog.server.experiments.savings import Curves, mean_curve, saving
 from labelog.server.experiments.simulation import Run
-from labelog.server.finishing.goal import Goal
 
 COLORS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 
@@ -44,13 +43,13 @@ def print_report(results: Curves) -> None:
     console.print(table)
 
 
-def print_endings(goal: Goal, endings: dict[Run, Ending], as_json: bool) -> None:
-    heads = ("selector", "model", "seed", "answers", "to check", "goal", f"true {goal.measure}")
+def print_endings(measure: str, endings: dict[Run, Ending], as_json: bool) -> None:
+    heads = ("selector", "model", "seed", "answers", "to check", "goal", f"true {measure}")
     table = Table(*(Column(head, overflow="fold") for head in heads), box=None, pad_edge=False)
     for run, end in endings.items():
         if as_json:
             row = run._asdict() | end._asdict()
-            row[f"true_{goal.measure}"] = row.pop("truth")
+            row[f"true_{measure}"] = row.pop("truth")
             click.echo(json.dumps(row))
         counts = f"{end.answers:,} of {end.items:,}", f"{end.check_answers:,}"
         outcome = "met" if end.met else "not met", f"{end.truth:.3f}"

@@ -1,4 +1,4 @@
-"""Takes a project to its goal with the product's policy and check, from a run of any learner."""
+"""Takes a synthetic project to its goal with the policy and the check, but with no dealer."""
 
 from typing import NamedTuple
 
