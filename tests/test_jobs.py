@@ -74,8 +74,8 @@ def test_coding_a_survey(walk, messages, write_csv):
     write_csv(regions, "survey.csv", ("answer", "region"))
     answered, said = walk("Coding a survey", truth.get, 80, ("billing", "shipping", "login"))
     assert answered[0].beside.keys() == {"region"} and Path("coded.xlsx").exists()
-    north = re.search(r"north.*?login +([\d.]+)%", said["status"], re.S)
-    assert float(north[1]) > 85
+    (north,) = (line for line in said["status"].splitlines() if "north" in line)
+    assert [float(x) > 85 for x in re.findall(r"([\d.]+)% \(", north)] == [False, False, True]
 
 
 def test_screening_papers(walk, messages):

@@ -25,7 +25,7 @@ from labelog.server.learning.encoders import (
     phrases_to_encode,
     unpinned,
 )
-from labelog.server.learning.examples import Floats, Hints, Indices
+from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.metrics.scores import ENOUGH_TEST_ITEMS, score
 from labelog.server.learning.models.offsets import cross_validated_offsets
@@ -222,4 +222,5 @@ def _fold(dataset: Dataset, names: dict[str, str]) -> None:
     for index, accepted in old.words.items():
         words[int(places[index])] = words.get(int(places[index]), ()) + accepted
     descriptions = {int(places[index]): text for index, text in old.descriptions.items()}
-    dataset.classes, dataset.hints = classes, Hints(descriptions, words, {}, old.vectors)
+    dataset.classes = classes
+    dataset.hints = replace(old, descriptions=descriptions, words=words, rejected_words={})
