@@ -132,7 +132,7 @@ def _reference(row: Row, export: Export) -> Iterator[tuple[str, str]]:
 
 def _notes(row: Row, heading: Heading) -> Iterator[str]:
     yield from (*row.notes, *["Flagged"] * row.flagged)
-    answers = {"id": row.id} | answer_cells(row, heading, lists=False)
+    answers = {"id": row.id} | answer_cells(row.answers, heading, lists=False)
     yield from (f"labelog {name}: {string(cell)}" for name, cell in answers.items())
     if len(heading.questions) == 1 and answers["label_source"] != "model":
         decision = string(answers[heading.questions[0]]).lower()

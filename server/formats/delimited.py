@@ -136,7 +136,8 @@ def _unguarded(rows: Rows) -> Rows:
 
 
 def write(export: Export) -> None:
-    def guarded(cell: str) -> str:
+    def guarded(value: Any) -> str:
+        cell = as_text(value)
         if export.exact or not _FORMULA.match(cell) or _SIGNED_NUMBER.fullmatch(cell):
             return cell
         export.written.guarded += 1
@@ -146,4 +147,7 @@ def write(export: Export) -> None:
     with export.text() as file:
         writer = csv.writer(file, delimiter="\t" if export.written.format == "tsv" else ",")
         writer.writerow(map(guarded, columns))
-        writer.writerows([guarded(as_text(row.get(name))) for name in columns] for row in rows)
+        writer.writerows(
+            [x if x is None or (type(x) is str and x[:1].isalnum()) else guarded(x) for x in cells]
+            for cells in map(dict.values, rows)
+        )

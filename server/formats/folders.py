@@ -1,6 +1,7 @@
 """A folder with an item in each file: texts, or images."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -20,7 +21,8 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff")
 
 def read_folder(folder: Path, options: ReadOptions, progress: Progress | None) -> Source:
     found = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    found = sorted(path for path in found if not any(part[0] == "." for part in path.parts))
+    found = [path for path in found if not any(part[0] == "." for part in path.parts)]
+    found.sort(key=lambda path: path.parts)  # Windows would ignore letter case.
     texts = [path for path in found if path.suffix.lower() in _TEXTS]
     images = [path for path in found if path.suffix.lower() in _IMAGES]
     of_images = options.kind == "image" if options.kind else len(images) > len(texts)
@@ -56,7 +58,8 @@ def _digest(folder: Path, files: list[Path]) -> str:
     digest = hashlib.sha256()
     for path in files:
         with explained(folder / path), (folder / path).open("rb") as file:
-            digest.update(bytes(path) + b"\0" + hashlib.file_digest(file, "sha256").digest())
+            digest.update(os.fsencode(path.as_posix()) + b"\0")
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 

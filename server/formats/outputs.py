@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import IO, Any, TextIO
 
@@ -13,7 +14,7 @@ from labelog.errors import LabelogError
 from labelog.server.formats import column_names
 from labelog.server.formats.cells import join_labels
 from labelog.server.formats.sheets import Cells, string
-from labelog.server.protocol.records import Heading, Row, Written
+from labelog.server.protocol.records import Given, Heading, Row, Written
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 _LEAST_SURE_FIRST = ("model", "bulk", "import", "person")
@@ -50,11 +51,14 @@ def as_text(cell: Any) -> str:
 
 
 def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[Cells]]:
-    """The columns, and a dict for each row. Without `lists`, a row's labels are one string."""
+    """The columns, and a dict for each row, in their order.
+
+    Without `lists`, a row's labels are one string.
+    """
     heading = export.heading
     first = next(export.rows, None)
     rows = chain([first], export.rows) if first else iter(())
-    answers = answer_cells(Row("", "", {}, {}), heading, lists)
+    answers = answer_cells({}, heading, lists)
     extras = ["context"] * heading.context + ["votes"] * heading.votes
     extras += ["notes", "flagged"] * heading.notes
     keys = list(json.loads(first.text)) if first and heading.kind == "table" else []
@@ -64,6 +68,10 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     renamed = free_names([*keys, *heading.columns], own, export)
     features, others = renamed[: len(keys)], renamed[len(keys) :]
     columns = ["id", *(features or ["text"]), *answers, *others, *extras]
+
+    @lru_cache(maxsize=4096)  # Most rows repeat the answers of an earlier one.
+    def answered(*given: tuple[str, Given]) -> Cells:
+        return answer_cells(dict(given), heading, lists)
 
     def flat(row: Row) -> Cells:
         cells: Cells = {"id": row.id}
@@ -76,8 +84,9 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
                     cells[name] = Numeral(cell)
         else:
             cells["text"] = row.text
-        cells.update(answer_cells(row, heading, lists))
-        cells.update(zip(others, map(row.fields.get, heading.columns), strict=True))
+        cells |= answered(*row.answers.items())
+        if others:
+            cells.update(zip(others, map(row.fields.get, heading.columns), strict=True))
         if heading.context:
             cells["context"] = list(row.context)
         if heading.votes:
@@ -90,9 +99,9 @@ def flat_rows(export: Export, lists: bool = False) -> tuple[list[str], Iterator[
     return columns, map(flat, rows)
 
 
-def answer_cells(row: Row, heading: Heading, lists: bool) -> Cells:
+def answer_cells(answers: dict[str, Given], heading: Heading, lists: bool) -> Cells:
     cells: Cells = dict.fromkeys(heading.questions)
-    given = {name: row.answers[name] for name in heading.questions if name in row.answers}
+    given = {name: answers[name] for name in heading.questions if name in answers}
     for question, answer in given.items():
         if not lists:
             cells[question] = join_labels(answer.labels)

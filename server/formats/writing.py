@@ -70,7 +70,8 @@ def open_output(path: str | Path, protected: Sequence[Path] = ()) -> Iterator[IO
                 yield file
     except OSError as error:
         raise LabelogError(
-            f"Can't write {path} ({error.strerror or error}); choose another place."
+            f"Can't write {path} ({error.strerror or error}); close it if another program "
+            "has it open, or choose another place."
         ) from None
 
 
