@@ -1,4 +1,4 @@
-"""The default learner beyond the six curves: junk, word labels, digits, multi-label and more.
+"""The default learner beyond the learning curves: junk, word labels, digits, multi-label and more.
 
 python benchmarks/learner.py --data FOLDER [--only NAME]...
 """
@@ -19,7 +19,6 @@ from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
 
 from labelog.server.learning.examples import Examples
-from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.rows import join
 
 macro_f1 = partial(f1_score, average="macro")
@@ -84,7 +83,9 @@ def word_labels(options):
         hints = public.hints(numbers, words=telling_words(public, 20))
 
         def measure(seed, public=public, numbers=numbers, hints=hints):
-            learner = buy_up_to(new_learner(public.train, numbers, None, seed), public.train_y, 10)
+            learner = buy_up_to(
+                new_learner(public.train, numbers, public.hints(numbers), seed), public.train_y, 10
+            )
             start, plain = test_score(learner, public), learner.dataset.hints
             learner.dataset.hints = hints
             helped = test_score(learner.fit(), public)
@@ -173,7 +174,8 @@ def many_labels(options):
     X, test = join([banking.train, snips.train]), join([banking.test, snips.test])
     y = np.append(banking.train_y, snips.train_y + len(banking.classes))
     test_y = np.append(banking.test_y, snips.test_y + len(banking.classes))
-    learner = new_learner(X, banking.classes + snips.classes, None, 0)
+    classes = banking.classes + snips.classes
+    learner = new_learner(X, classes, banking.hints(classes), 0)
     rows = np.random.default_rng(0).permutation(len(y))[:20_000]
     seconds = []
     for _ in range(4):
@@ -191,23 +193,24 @@ def many_labels(options):
     )
 
 
-def copy(options):
-    """The model to take away is a copy of the live one, fitted to its scores."""
-    for name in ("banking77", "tweeteval_emotion"):
+def retrain(options):
+    for name in ("banking77", "customer_reviews"):
         public = load_set(options, name)
+        learner = new_learner(public.train, public.classes, public.hints(public.classes), 0)
+        rows, seconds = np.random.default_rng(0).permutation(len(public.train))[:900], []
+        for _ in range(11):
+            learner.tag_elements(rows, public.train_y[rows])
+            start = time.process_time()
+            learner.fit()
+            seconds.append(time.process_time() - start)
+            rows = learner.select(10)
+        print(
+            f"{name}: {1000 * np.median(seconds[1:]):.0f} ms of CPU to retrain on up to 1,000 "
+            f"answers ({seconds[0]:.1f} s the first time)"
+        )
 
-        def measure(seed, public=public):
-            learner = new_learner(public.train, public.classes, public.hints(public.classes), seed)
-            live = buy_up_to(learner, public.train_y, 200).model
-            taken = DefaultModel.from_arrays(live.to_arrays())
-            same = np.mean(live.predict(public.test) == taken.predict(public.test))
-            scores = test_score(live, public), test_score(taken, public)
-            return dict(zip(("live", "copy", "same label"), (*scores, same), strict=True))
 
-        report(f"copy at 200 labels, {name}", measure, options)
-
-
-PARTS = [junk, word_labels, misleading_names, digits, multi_label, many_labels, copy]
+PARTS = [junk, word_labels, misleading_names, digits, multi_label, many_labels, retrain]
 
 
 def main():

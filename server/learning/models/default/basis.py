@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from labelog.errors import LabelogError
 from labelog.server.learning.examples import Examples, Floats
-from labelog.server.learning.models.default.points import Scaler, rbf, unit
+from labelog.server.learning.models.default.points import Scaler, evenly_spaced, rbf, unit
 from labelog.server.learning.models.default.terms import Vocabulary
 
 BLEND = 4
@@ -128,7 +128,7 @@ def side_by_side(views: list[Floats]) -> Floats:
 
 def blended_centers(pool: Floats, count: int, blend: int = BLEND) -> Floats:
     """Evenly spaced items, each averaged with its nearest, and zero for a constant feature."""
-    seeds = pool[np.linspace(0, len(pool) - 1, min(count, MAX_CENTERS, len(pool))).astype(int)]
+    seeds = pool[evenly_spaced(len(pool), min(count, MAX_CENTERS))]
     blend = min(blend, len(pool))
     centers = [
         pool[nearest].sum(axis=0)

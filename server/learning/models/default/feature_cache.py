@@ -9,7 +9,7 @@ from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.models.default.basis import Basis, Features
 from labelog.server.learning.models.default.pool import Pool, fingerprints
 
-OTHER_ITEMS = 5000
+OTHER_ITEMS = 4000
 """How many items from outside the pool are kept before all of them are dropped."""
 
 

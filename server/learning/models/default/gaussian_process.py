@@ -51,7 +51,7 @@ def maximize_evidence(
     flat = grams.reshape(len(grams), -1)
     for _ in range(steps if targets.any() else 0):
         gram = (weights.astype(np.float32) @ flat).reshape(grams.shape[1:])
-        precision = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+        precision = linalg.inv(gram, overwrite_a=True, check_finite=False)
         alpha = precision @ targets
         scale = np.vdot(alpha, targets) / len(targets)
         fit, complexity = (flat @ part.ravel() for part in (alpha @ alpha.T / scale, precision))

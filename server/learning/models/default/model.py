@@ -12,7 +12,7 @@ from labelog.errors import LabelogError
 from labelog.server.learning.dataset import Dataset, sample_pool
 from labelog.server.learning.examples import Examples, Floats, Hints, Indices
 from labelog.server.learning.models.default.calibration import Calibration
-from labelog.server.learning.models.default.points import as_examples
+from labelog.server.learning.models.default.points import as_examples, evenly_spaced
 from labelog.server.learning.models.default.pool import DatasetPool, Pool
 from labelog.server.learning.models.default.posterior import Posterior, fit_posterior
 from labelog.server.learning.models.default.prior import FixedScores
@@ -72,7 +72,7 @@ class DefaultModel(ClassifierMixin, BaseEstimator, DatasetModel):  # type: ignor
         count, settings = len(answers), self.settings
         self._posterior = self._loaded = None  # frees their memory first
         self._fixed, self._posterior = answers.fixed, self._fit_posterior(answers)
-        rows = np.linspace(0, count - 1, min(count, settings.calibration_rows), dtype=np.int64)
+        rows = evenly_spaced(count, settings.calibration_rows)
         marks = answers.marks(rows)
         fitted = Calibration.learn(self._held_out(rows), marks, answers.multi_label, settings)
         self.calibration_ = fitted._replace(offsets=fitted.offsets + self._balancing_offsets())

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from labelog.errors import LabelogError
-from labelog.server.learning.examples import Examples, Floats
+from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.rows import count_rows
 
@@ -64,6 +64,10 @@ def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
     values -= 1
     values *= gamma
     return np.exp(values, out=values)
+
+
+def evenly_spaced(count: int, most: int) -> Indices:
+    return np.linspace(0, count - 1, min(count, most), dtype=np.int64)
 
 
 def unit(vectors: Floats) -> Floats:

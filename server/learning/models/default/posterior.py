@@ -8,7 +8,7 @@ import numpy as np
 from labelog.server.learning.examples import Examples, Floats, Indices
 from labelog.server.learning.models.default.basis import Basis, Features
 from labelog.server.learning.models.default.gaussian_process import maximize_evidence
-from labelog.server.learning.models.default.points import inner_products
+from labelog.server.learning.models.default.points import evenly_spaced, inner_products
 from labelog.server.learning.models.default.prior import MOST_NAME_WEIGHT, name_head
 from labelog.server.learning.models.default.readout import Head, Readout, prior_mean
 from labelog.server.learning.models.default.ridge import DualRidge, Kernel, PrimalRidge
@@ -16,8 +16,12 @@ from labelog.server.learning.models.default.self_training import self_trained_he
 from labelog.server.learning.models.default.space import Space
 from labelog.server.learning.models.default.training_rows import TrainingRows
 
+SELF_TRAINING_SHRINKAGE = 1.0
+
 
 class Posterior:
+    """The readout, with what selection and calibration need beside it."""
+
     def __init__(
         self,
         readout: Readout,
@@ -55,19 +59,20 @@ def fit_posterior(space: Space, answers: TrainingRows) -> Posterior:
     guesses = prior_mean([names] if names else [], features)
     weights = _kernel_weights(space, features, targets - guesses)
     kernel = Kernel.of(space.basis, weights[:-1], float(weights[-1]))
-    dual, name_weight = DualRidge(kernel, features), 0.0
+    dual, name_weight, learned = DualRidge(kernel, features), 0.0, list[Head]()
     if names:
         limits = settings.name_shrinkage, MOST_NAME_WEIGHT
         name_weight = dual.process.mean_weight(np.asarray(guesses), targets, *limits)
-    named, learned = [names._replace(weight=name_weight)] if names else [], list[Head]()
+    named = [names._replace(weight=name_weight)] if names else []
     if len(answers.names) > 1 and not answers.multi_label and (names or len(answers)):
-        pool, rest = space.reference, targets - name_weight * guesses
-        scores = dual.fit(rest).linear(pool.dense, pool.words) + prior_mean(named, pool)
-        scores += answers.fixed(space.reference_texts)
+        rest = targets - name_weight * guesses
+        scores = Readout(space.basis, dual.fit(rest).linear, named).scores(space.sample.features)
+        scores += answers.fixed(space.sample.texts)
         of_views = weights[: 2 * len(space.basis.views) : 2]
-        head = self_trained_head(space, scores, space.reference_rows_of(items), of_views)
-        mean, most = head(features.plain, features.words), settings.self_training_weight
-        learned = [head._replace(weight=dual.process.mean_weight(mean, rest, 1.0, most))]
+        head = self_trained_head(space, scores, space.sample_rows_of(items), of_views)
+        limits = SELF_TRAINING_SHRINKAGE, settings.self_training_weight
+        weight = dual.process.mean_weight(head(features.plain, features.words), rest, *limits)
+        learned = [head._replace(weight=weight)]
 
     def residuals(block: Features, of_block: Floats) -> tuple[Features, Floats]:
         # Each answer has shaped the self-trained head, so a second fit without it gives the
@@ -98,7 +103,7 @@ def _kernel_weights(space: Space, features: Features, targets: Floats) -> Floats
     settings, views = space.settings, len(space.basis.views)
     dense = [1 / views, settings.judgment_weight / views] * views
     modes = np.array([*dense, settings.word_weight, settings.opening_weight, settings.noise]) + 1e-6
-    rows = np.linspace(0, len(targets) - 1, min(len(targets), settings.evidence_rows), dtype=int)
+    rows = evenly_spaced(len(targets), settings.evidence_rows)
     grams = np.array([*_block_grams(space.basis, features[rows]), np.eye(len(rows))], np.float32)
     limits = settings.evidence_shrinkage, settings.evidence_steps
     weights = maximize_evidence(grams, targets[rows], modes, *limits)

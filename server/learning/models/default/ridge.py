@@ -13,7 +13,7 @@ from labelog.server.learning.models.default.gaussian_process import GaussianProc
 from labelog.server.learning.models.default.points import Points, inner_products
 from labelog.server.learning.models.default.readout import Linear
 
-BLOCK = 4000
+BLOCK = 2000
 
 
 class Kernel(NamedTuple):

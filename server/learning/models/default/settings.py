@@ -46,6 +46,7 @@ class Settings:
     features: int = 6000
     basis_word_weight: float = 0.0
     basis_noise: float = 0.0
+    """With the one above, what a transductive model uses there in place of the kernel's own."""
     # Calibration: the Gaussian prior on the softmax's slope, and the offsets for skewed classes
     slope: float = 1.7
     slope_precision: float = 10.0

@@ -1,7 +1,7 @@
 """What is learned from the unlabeled pool alone: the basis, and the pool's features in it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -11,6 +11,7 @@ from labelog.server.learning.examples import Examples, Floats, Hints, Indices
 from labelog.server.learning.models.default.basis import (
     BLEND,
     Basis,
+    Features,
     View,
     blended_centers,
     side_by_side,
@@ -18,7 +19,7 @@ from labelog.server.learning.models.default.basis import (
 )
 from labelog.server.learning.models.default.feature_cache import FeatureCache
 from labelog.server.learning.models.default.graph import Graph
-from labelog.server.learning.models.default.points import Points, Scaler, unit
+from labelog.server.learning.models.default.points import Points, Scaler, evenly_spaced, unit
 from labelog.server.learning.models.default.pool import Pool
 from labelog.server.learning.models.default.settings import VERSIONS, Settings
 from labelog.server.learning.models.default.terms import Vocabulary, opening_terms
@@ -29,40 +30,44 @@ WIDEST_MAP = 2100
 """A wider view is neither smoothed nor whitened, as each takes a square matrix of its width."""
 
 
+class Sample(NamedTuple):
+    """The part of the pool on which the graph is built, and on which the model self-trains."""
+
+    texts: Sequence[str]
+    features: Features
+    links: Any
+    """Times a value for each row, this gives the mean over each row's neighbors."""
+    precisions: Sequence[Any]
+    """For each view, the regularized inverse of its vectors' covariance."""
+
+
 class Space:
     """It never changes, so the models of a project's questions share one."""
 
     def __init__(
         self, pool: Pool, widths: Sequence[int], judgments: Floats, settings: Settings, min_df: int
     ) -> None:
+        """`min_df` is the least number of items that a term or a center may stand for."""
         self.settings, self.pool, self.min_df, self._pool = settings, pool.items, min_df, pool
         vocabulary, words = Vocabulary.learn(self.pool.texts, min_df)
         openings, _ = Vocabulary.learn(self.pool.texts, min_df, opening_terms)
         rows = pool.encoded if len(pool.encoded) else np.arange(len(self.pool))
-        self.graph_rows = rows[
-            np.linspace(0, len(rows) - 1, min(len(rows), settings.graph_rows), dtype=int)
-        ]
-        cuts, count = np.cumsum(widths)[:-1], settings.centers // len(widths)
+        rows = self._sample_rows = rows[evenly_spaced(len(rows), settings.graph_rows)]
+        cuts, centers = np.cumsum(widths)[:-1], settings.centers // len(widths)
         parts = (np.split(each, cuts, axis=1) for each in (self.pool.vectors, judgments))
-        views, links = zip(
-            *(self._view(*part, words, count) for part in zip(*parts, strict=True)), strict=True
-        )
-        self.basis, self.links = Basis(views, (vocabulary, openings)), sum(links) / len(links)
+        studied = [self._view(*part, words, centers) for part in zip(*parts, strict=True)]
+        views, links, precisions = zip(*studied, strict=True)
+        self.basis = Basis(views, (vocabulary, openings))
         self.features = FeatureCache(self.basis, pool)
-        self._features = self.features.of_pool
-        whole = len(self.graph_rows) == len(self.pool)
-        self.reference = self._features if whole else self._features[self.graph_rows]
-        """The features of `graph_rows`, among which `links` averages each item's neighbors."""
-        self.reference_texts = self.pool[self.graph_rows].texts
-        placed = self.basis.place(self.pool.vectors[self.graph_rows])
-        self.precisions = [_precision(part, settings.self_training_ridge) for part in placed]
-        """For each view, the regularized inverse of the pool's covariance."""
+        features = self.features.of_pool
+        features = features if len(rows) == len(features) else features[rows]
+        self.sample = Sample(self.pool[rows].texts, features, sum(links) / len(links), precisions)
 
-    def reference_rows_of(self, items: Examples) -> Indices:
-        return np.flatnonzero(np.isin(self.graph_rows, self._pool.find(items)))
+    def sample_rows_of(self, items: Examples) -> Indices:
+        return np.flatnonzero(np.isin(self._sample_rows, self._pool.find(items)))
 
     def pool_points(self, rows: Indices | slice) -> Points:
-        return Points(self._features.plain[rows], self._features.words[rows])
+        return Points(self.features.of_pool.plain[rows], self.features.of_pool.words[rows])
 
     def place_phrases(self, vectors: Floats) -> Floats:
         """Directions in which an item's plain vector measures what its smoothed one would."""
@@ -79,9 +84,10 @@ class Space:
 
     def _view(
         self, vectors: Floats, judgments: Floats, words: Any, centers: int
-    ) -> tuple[View, Any]:
+    ) -> tuple[View, Any, Any]:
+        """With the view, its links and its precision matrix for `Sample`."""
         scaler, settings = Scaler.learn(vectors), self.settings
-        rows = self.graph_rows if len(self._pool.encoded) else self.graph_rows[:0]
+        rows = self._sample_rows if len(self._pool.encoded) else self._sample_rows[:0]
         plain = scaler.place(vectors[rows])
         graph, smoother = Graph(Points(plain, words[rows]), settings), None
         if plain.shape[1] <= WIDEST_MAP:
@@ -91,8 +97,9 @@ class Space:
         axes /= _root_mean_square(plain @ axes)
         blend = 1 if self.min_df == 1 else min(max(len(rows) // BLEND, 2), BLEND)
         blends = blended_centers(smoothed(plain, smoother), centers, blend)
-        links = graph.links if len(rows) else sparse.eye_array(len(self.graph_rows), dtype="f4")
-        return View(scaler, smoother, blends, axes, settings.gamma), links
+        links = graph.links if len(rows) else sparse.eye_array(len(self._sample_rows), dtype="f4")
+        precision = _precision(plain, settings.self_training_ridge)
+        return View(scaler, smoother, blends, axes, settings.gamma), links, precision
 
 
 _SPACES: WeakValueDictionary[Any, Space] = WeakValueDictionary()
@@ -127,9 +134,8 @@ def _linear_smoother(plain: Floats, wanted: Floats, kept: float) -> Floats:
     """Ridge regression from one to the other, shrunk toward `kept` times the identity."""
     identity, inputs = np.eye(plain.shape[1]), plain.astype(np.float64)
     gram, moments = inputs.T @ inputs, inputs.T @ (wanted - kept * inputs)
-    smoother = kept * identity + linalg.solve(
-        gram + SMOOTHER_RIDGE * identity, moments, assume_a="pos"
-    )
+    smoother = linalg.solve(gram + SMOOTHER_RIDGE * identity, moments, assume_a="pos")
+    smoother += kept * identity
     return np.asarray(smoother / _root_mean_square(inputs @ smoother), np.float32)
 
 
@@ -141,7 +147,7 @@ def _precision(plain: Floats, ridge: float) -> Any:
     if (width := plain.shape[1]) > WIDEST_MAP:
         return sparse.eye_array(width, dtype=np.float32)
     covariance = (plain.T @ plain).astype(np.float64) * width / max(len(plain), 1)
-    return np.asarray(linalg.inv(covariance + ridge * np.eye(width), assume_a="pos"), np.float32)
+    return np.asarray(linalg.inv(covariance + ridge * np.eye(width)), np.float32)
 
 
 def _root_mean_square(rows: Floats) -> float:

@@ -227,3 +227,18 @@ def test_rows_that_do_not_fit_are_refused():
 def test_an_unknown_version_is_refused():
     with pytest.raises(LabelogError, match="no version 9"):
         DefaultModel(version=9).fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("pool", [np.arange(0), None], ids=["no pool", "a pool"])
+def test_the_smallest_projects_give_probabilities(kit, count, pool):
+    world = kit.world(count)
+    model = kit.fit(kit.dataset(world, range(count), pool=pool))
+    assert model.predict_proba(world.X).sum(axis=1) == pytest.approx(1)
+
+
+def test_two_questions_on_one_pool_study_it_once(kit):
+    world = kit.world()
+    first = kit.fit(kit.dataset(world, range(9)))
+    assert kit.fit(kit.dataset(world, classes=["yes", "no"]))._space is first._space
