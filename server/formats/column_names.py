@@ -65,6 +65,10 @@ def source_column(question: str) -> str:
     return f"{question}_source"
 
 
+def model_column(question: str) -> str:
+    return f"{question}_by_model"
+
+
 def confidence_column(question: str) -> str:
     return "confidence" if question == "label" else f"{question}_confidence"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from labelog.errors import LabelogError
 from labelog.server.formats.cells import as_list
-from labelog.server.formats.column_names import confidence_column, find, key
+from labelog.server.formats.column_names import confidence_column, find, key, model_column
 from labelog.server.formats.columns import Columns
 from labelog.server.formats.label_cells import LabelCells, Labels
 from labelog.server.formats.roles import Roles
@@ -40,6 +40,7 @@ class Answers:
     def ask(self, question: str, columns: list[str]) -> None:
         self.roles.questions[question] = columns
         self.columns += filter(None, [*columns, self.roles.sources.get(question)])
+        self.columns += [model_column(question)] * (question in self.roles.sources)
         self.known.clear()
         self._has_question(question)
 
@@ -59,8 +60,8 @@ class Answers:
         person = string(cells.get(roles.annotator)).strip() or None if roles.annotator else None
         voted = [vote.question for vote in votes if vote.labels is not None]
         for question in roles.questions:
-            if (source := self._source(question, cells)) == "model":
-                self.layout.note("Labels marked as the model's are predictions, and no answers.")
+            source = self._source(question, cells)
+            if source == "model" and not self._is_corrected(question, cells):
                 continue
             cell = self.cells.of_row(question, cells)
             labels = self.cells.labels(question, cell)
@@ -78,13 +79,26 @@ class Answers:
     def _source(self, question: str, cells: Cells) -> str:
         return string(cells.get(self.roles.sources.get(question, ""))).strip().lower()
 
+    def _is_corrected(self, question: str, cells: Cells) -> bool:
+        self.layout.note(
+            "Labels marked as the model's are predictions, and no answers"
+            + (", unless changed." if model_column(question) in cells else ": unmark any to keep.")
+        )
+        said, now = self._by_model(question, cells), cells.get(self.roles.questions[question][0])
+        one, other = ({x.casefold() for x in self.cells.split(question, y)} for y in (said, now))
+        return one != other
+
+    def _by_model(self, question: str, cells: Cells) -> Any:
+        said = cells.get(model_column(question))
+        return said if string(said).strip() else cells.get(self.roles.questions[question][0])
+
     def suggestions(self, cells: Cells) -> tuple[Suggestion, ...]:
         questions, roles = self.layout.questions or ("label",), self.roles
         found = list(cells["_suggestions"] if self.has_predictions else ())
         for question in roles.sources:
             if self._source(question, cells) == "model":
                 sure = cells.get(confidence_column(question))
-                found.append((question, "model", cells.get(roles.questions[question][0]), sure))
+                found.append((question, "model", self._by_model(question, cells), sure))
         for column, sure in zip_longest(roles.suggestions, roles.confidences):
             question = next((x for x in questions if key(x) in key(column)), questions[0])
             found.append((question, column, cells.get(column), cells.get(sure)))

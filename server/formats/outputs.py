@@ -120,6 +120,9 @@ def answer_cells(answers: dict[str, Given], heading: Heading, lists: bool) -> Ce
         cells[column_names.source_column(question)] = found.source if found else None
         if heading.confidence:
             cells[column_names.confidence_column(question)] = found.confidence if found else None
+        if heading.by_model:
+            is_models = found and found.source == "model"
+            cells[column_names.model_column(question)] = cells[question] if is_models else None
     return cells
 
 

@@ -107,7 +107,9 @@ def _find_answers(roles: Roles, columns: Columns, options: ReadOptions) -> None:
         roles.questions["label"] = columns.pick_all(options.one_hot, "--one-hot")
     if roles.sources:
         roles.taken |= {"label_source", *exported, *map(column_names.source_column, exported)}
-        if "model" in columns.values("label_source"):
+        by_model = set(map(column_names.model_column, exported)).intersection(columns.all)
+        roles.taken |= by_model
+        if by_model or "model" in columns.values("label_source"):
             roles.taken |= {"confidence", *map(column_names.confidence_column, exported)}
         if columns.all[-2:] == ["notes", "flagged"]:
             roles.taken |= {"notes", "flagged"}

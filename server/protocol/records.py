@@ -182,6 +182,8 @@ class Heading:
     """Whether any row has earlier turns."""
     notes: bool = False
     """Whether to write the rows' notes and flags."""
+    by_model: bool = False
+    """Whether to repeat the model's labels in a column, by which a correction is later known."""
 
 
 @dataclass
