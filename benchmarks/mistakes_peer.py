@@ -3,12 +3,14 @@
 import json
 import sys
 import time
+import warnings
 
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
+warnings.simplefilter("ignore")  # A class with fewer answers than folds.
 with np.load(sys.argv[1]) as answers:
     X, y = answers["X"], np.unique(answers["y"], return_inverse=True)[1]
 results = {}

@@ -84,7 +84,7 @@ def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
     alike: dict[str, list[str]] = {}
     for name in names:
         if line(name).cell_len > width:
-            alike.setdefault(fit_name(name, width).plain.rstrip(), []).append(name)
+            alike.setdefault(_abbreviated(name, width), []).append(name)
     short = {}
     for cut, group in alike.items():
         if len(group) == 1 or width < 4:
@@ -101,6 +101,17 @@ def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
         for number, (name, cut) in enumerate(short.items(), 1)
         if (tag := f" {number}")
     }
+
+
+def _abbreviated(name: str, width: int) -> str:
+    """The start of every word, where that leaves three letters of each."""
+    parts = re.findall(r"[A-Z]?[a-z]+|.", name, re.DOTALL)
+    while line("".join(parts)).cell_len >= width:
+        longest = max(reversed(range(len(parts))), key=lambda at: len(parts[at]))
+        if len(parts[longest]) <= 3:
+            return fit_name(name, width).plain.rstrip()
+        parts[longest] = parts[longest][:-1]
+    return "".join(parts) + "…"
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -67,9 +67,10 @@ class GroupList(Mode):
     def _row(self, group: Group, digits: int, width: int) -> Text:
         selected = group is self.selected
         mark = ("+ ", f"bold {ACCENT}") if group is self._joining else POINTER if selected else "  "
-        terms = fit((_terms_within(group, width // 3), STRONG * selected), width // 3, pad=True)
+        room = width // 3 * any(each.terms for each in self.groups)
+        terms = fit((_terms_within(group, room), STRONG * selected), room, pad=True)
         typical = snippet(group.typical[0].text) if group.typical else ""
-        start = line(mark, (f"{group.size:{digits},}  ", MUTED), terms, "  " * bool(group.terms))
+        start = line(mark, (f"{group.size:{digits},}  ", MUTED), terms, "  " * bool(room))
         return spread(line(start, (typical, MUTED)), fit(self.tag(group), width // 3), width)
 
     def options(self, width: int) -> list[Text]:

@@ -8,7 +8,18 @@ from rich.text import Text
 from labelog.client.tui.choices import Choice, choices_for, find, lasting_keys
 from labelog.client.tui.cursor import Cursor
 from labelog.client.tui.modes.mode import POINTER
-from labelog.client.tui.typesetting import ACCENT, GOOD, MUTED, STRONG, bar, fit, fit_names, line
+from labelog.client.tui.typesetting import (
+    ACCENT,
+    GOOD,
+    MUTED,
+    STRONG,
+    bar,
+    dotted,
+    fit,
+    fit_names,
+    line,
+    wrap,
+)
 from labelog.server.protocol.replies import Card, QuestionView
 
 COLUMN_ROWS = 10
@@ -55,7 +66,7 @@ class LabelPicker:
         """What its columns need, if it has several."""
         if self._columns == 1:
             return 0
-        return self._columns * (max(map(len, self._placed)) + 10 + 4 * self.multi_label)
+        return self._columns * (max(map(len, self._placed)) + 6 + 4 * self.multi_label)
 
     def narrow(self, typed: str) -> None:
         self._typed = typed = typed.strip()
@@ -117,17 +128,19 @@ class LabelPicker:
         return [*lines, *[line()] * (self._rows - len(lines)), *self._footer(window, width)]
 
     def _grid(self, width: int, keys_choose: bool) -> list[Text]:
-        size, cells = min(width // self._columns, 44), []
-        for choice in self._shown:
-            end = line((" ◂", ACCENT)) if choice.label in self._marked else line()
-            if (choice.probability or 0) >= _WORTH_SHOWING:
-                end = self._odds(choice)
-            start = self._start(choice, keys_choose, size - 10 - 4 * self.multi_label)
-            start.rstrip()
-            cells.append(fit(line(start, end), size, pad=True))
+        """Names alone, and below them the likeliest or the noted ones in full."""
+        size = min(width // self._columns, self.least_width // self._columns + 2)
+        room = size - 6 - 4 * self.multi_label
+        cells = [line(self._start(choice, keys_choose, room), " ") for choice in self._shown]
         columns = [cells[top : top + COLUMN_ROWS] for top in range(0, len(cells), COLUMN_ROWS)]
-        notes = (f"{x}: {c.note}" for x, c in self._choices.items() if x in self._marked)
-        footer = [fit((f"  ◂ {' · '.join(notes)}", MUTED), width)] if self._marked else []
+        told = [
+            line((f"{one.key} ", ACCENT), one.label, self._odds(one) if one.probability else "")
+            + (line((f" {one.note}", MUTED)) if one.label in self._marked else "")
+            for one in self._choices.values()
+            if one.label in self._marked or (one.probability or 0) >= _WORTH_SHOWING
+        ]
+        said = line("  ", dotted(*told))
+        footer = wrap(said, width)[:2] if self._marked else [fit(said, width)]
         return [*(line(*row) for row in zip_longest(*columns, fillvalue="")), *footer]
 
     def _start(self, choice: Choice, keyed: bool, width: int) -> Text:

@@ -33,7 +33,7 @@ class ItemView:
         self._card, self._kind = card, kind
         asked_for = () if card.test else marked
         self._marks = {
-            "underline": card.marks,
+            "underline": () if card.current is not None or card.votes else card.marks,
             "bold underline": card.highlights,
             "reverse": asked_for,
         }

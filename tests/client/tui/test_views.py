@@ -52,7 +52,9 @@ def test_names_that_differ_are_never_cut_to_the_same_text(names, width):
 
 def test_a_cut_name_keeps_the_word_in_which_it_differs():
     short = fit_names(("reminder/cancel_reminder", "reminder/snooze_reminder"), 18)
-    assert list(short.values()) == ["…cancel_reminder", "…snooze_reminder"]
+    assert list(short.values()) == ["remin/cance_remin…", "remin/snooz_remin…"]
+    short = fit_names(("reminder/cancel_reminder", "reminder/canceled_reminder"), 18)
+    assert list(short.values()) == ["…cancel_reminder", "…canceled_reminder"]
 
 
 def test_a_card_names_its_columns_and_a_blind_one_has_no_marks():
