@@ -36,7 +36,8 @@ def likely_mistakes(reader: Reader, state: State, question: Question, limit: int
         answer, instead = question.answers[question.own[rows[place]]], names[found.favored[place]]
         who, time = list(state.people)[answer.person] or "import", reader.event(answer.seq).time
         detail = (
-            f"{min(found.chance[place], 0.99):.0%} likely a mistake · {who}, {time[:10]} {time[11:16]} UTC · "
+            f"{min(found.chance[place], 0.99):.0%} likely a mistake · "
+            f"{who}, {time[:10]} {time[11:16]} UTC · "
             f"the other answers say {', '.join(instead) or 'none of these'}"
         )
         (match,) = matches(reader, question, [(rows[place], detail)])

@@ -23,7 +23,9 @@ PENALTY = 3.0
 NEIGHBORS, GAMMA = 30, 10.0
 MOST_VOTERS = 20_000
 MISTAKE_RATES = (0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
-WORTH_A_LOOK = 0.1
+LIKELY, POSSIBLE = 0.25, 0.1
+SHORT_LIST = 0.07
+"""Possible mistakes are listed only while the list is under this share of the answers."""
 SHORTEST_STRETCH = 10
 _SLOPES = np.geomspace(0.1, 4, 17)
 _CALIBRATION_ROWS = 3000
@@ -70,7 +72,8 @@ def assess(dataset: Dataset, model: Any = None) -> Assessment:
 def doubted(assessment: Assessment) -> Indices:
     """The places in it that are worth a second look, the likeliest mistake first."""
     order = np.argsort(-assessment.chance, kind="stable")
-    return order[assessment.chance[order] >= WORTH_A_LOOK]
+    is_short = np.arange(len(order)) < SHORT_LIST * len(order)
+    return order[assessment.chance[order] >= np.where(is_short, POSSIBLE, LIKELY)]
 
 
 def random_stretches(randomness: Floats) -> list[range]:
