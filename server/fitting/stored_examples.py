@@ -6,7 +6,6 @@ import numpy as np
 
 from labelog.server.learning.encoders import Content, view_widths
 from labelog.server.learning.examples import Examples, Indices
-from labelog.server.learning.pooling import pooled
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
@@ -74,6 +73,8 @@ class PooledExamples:
         return len(self._examples)
 
     def __getitem__(self, rows: Any) -> Examples:
+        from labelog.server.learning.pooling import pooled  # scipy would slow every import.
+
         leaders, places = np.unique(np.atleast_1d(self._question.leader[rows]), return_inverse=True)
         members = np.sort(self._question.families(leaders))
         views = view_widths(self._state.features.spec) if self._examples.encoder else ()

@@ -170,7 +170,7 @@ def test_ctrl_c_in_the_middle_of_a_fold_leaves_no_wrong_snapshot(make_project, c
 
     project = make_project()
     with monkeypatch.context() as patch:
-        patch.setattr("labelog.store.fold._undoable", interrupt)
+        patch.setattr("labelog.store.answer_steps.mark_undoable", interrupt)
         cli("search", project, "about", "--limit", 3, "--label", "login", "--yes", code=1)
     cli("verify", project)
     cli("revert", project, "--undo", "--yes")
