@@ -1,6 +1,7 @@
 """The items' content, which the log covers by digest so that one item can later be erased."""
 
 import hashlib
+import hmac
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Item(NamedTuple):
     salt: bytes | None
     digest: bytes
     likeness: int | None
-    """The same for duplicates, so that a later import can find them."""
+    """The same for duplicates, so that a later import can find them. See also `tombstone`."""
 
     def columns(self) -> dict[str, Any]:
         columns: dict[str, Any] = json.loads(self.fields) if self.fields else {}
@@ -52,6 +53,17 @@ def likenesses(contents: Iterable[tuple[str, Sequence[str], bytes | None]]) -> l
 def likeness_beside_redacted(text: str | None) -> int:
     """For a row of a redacted item's dialogue: its usual likeness hashes that text as context."""
     return likenesses([(text or "", (), b"redacted")])[0]
+
+
+def tombstone(secret: bytes, content: str | bytes) -> int:
+    """A redacted row's likeness. It is keyed, so that the project's file can't confirm a guess."""
+    data = content.encode() if isinstance(content, str) else content
+    mac = hmac.digest(secret, b"redacted " + data, "sha256")
+    return int.from_bytes(_key_id(secret) + mac[:5], signed=True)
+
+
+def _key_id(secret: bytes) -> bytes:
+    return hmac.digest(secret, b"key id", "sha256")[:3]
 
 
 class Items:
@@ -86,6 +98,11 @@ class Items:
         column = "image" if item.image else "text"
         query = f"SELECT row FROM item_rows WHERE {column} = ? AND row < ? ORDER BY row"
         return [row for (row,) in self._db.execute(query, [item.image or item.text, size])]
+
+    def tombstones(self, secret: bytes, redacted: Iterable[int]) -> dict[int, int]:
+        """Per row that was redacted under this secret."""
+        found = self._select("row, coalesce(likeness, 0)", "row", list(redacted))
+        return {row: x for row, x in found if x.to_bytes(8, signed=True)[:3] == _key_id(secret)}
 
     def model_texts(self, rows: Sequence[int]) -> list[str]:
         """The texts as models get them."""

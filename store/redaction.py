@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from labelog.store import events
-from labelog.store.items import SALT_BYTES, Item, digests, likeness_beside_redacted, to_json
+from labelog.store.items import (
+    SALT_BYTES,
+    Item,
+    digests,
+    likeness_beside_redacted,
+    to_json,
+    tombstone,
+)
 from labelog.store.notes import REDACTED, erase_notes
 from labelog.store.reader import Reader
 from labelog.store.writer import Writer
@@ -20,8 +27,17 @@ _TAIL = 100
 """A context keeps at least so much of the end of a long turn."""
 
 
-def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | None = None) -> bool:
-    """False if a reader keeps old pages alive: those then go at the next checkpoint."""
+def redact(
+    writer: Writer,
+    actor: str,
+    event: events.ItemRedacted,
+    key: str | None = None,
+    secret: bytes = b"",
+) -> bool:
+    """False if a reader keeps old pages alive: those then go at the next checkpoint.
+
+    Whoever holds the `secret` can tell that a row of a later file is one of these.
+    """
     state, connection = writer.live, writer.db.conn
     rows = [(row,) for row in event.rows]
 
@@ -30,17 +46,21 @@ def redact(writer: Writer, actor: str, event: events.ItemRedacted, key: str | No
         connection.executemany(
             """
             UPDATE item_rows SET id = iif(id = text, 'redacted-' || row, id), text = NULL,
-                context = NULL, fields = NULL, image = NULL, masked = NULL, salt = NULL
+                context = NULL, fields = NULL, image = NULL, masked = NULL, salt = NULL,
+                likeness = ?
             WHERE row = ?
             """,
-            rows,
+            [
+                (tombstone(secret, x.image or x.text or "") if secret else None, x.row)
+                for x in writer.items.take(event.rows)
+            ],
         )
         connection.executemany(
             "UPDATE item_rows SET context = ?, fields = ?, salt = ? WHERE row = ?",
             [(new.context, new.fields, new.salt, new.row) for _, new in rewritten],
         )
         connection.executemany(
-            "UPDATE item_rows SET likeness = iif(text IS NULL, NULL, ?) WHERE row = ?",
+            "UPDATE item_rows SET likeness = ? WHERE row = ? AND text NOTNULL",
             [(likeness_beside_redacted(x.text), x.row) for x in writer.items.take(related)],
         )
         connection.executemany("UPDATE vectors SET vector = NULL WHERE row = ?", rows)

@@ -59,7 +59,9 @@ def predict_file(
     first = next(source.records)
     source, notes = Source(layout, chain([first], source.records)), _lacks(model, first)
     several = tuple(name for name, q in model.card["questions"].items() if q["multi_label"])
-    heading = Heading(tuple(model.questions), several, layout.columns, kind, confidence=True)
+    heading = Heading(
+        tuple(model.questions), several, layout.columns, kind, confidence=True, by_model=True
+    )
     rows = _rows(model, source, cluster)
     written = write_rows(out, heading, rows, format=out_format, protected=[*protected, Path(file)])
     written.notes += tuple(f"{layout.name} {note}" for note in notes)

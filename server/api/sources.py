@@ -18,7 +18,7 @@ from labelog.server.api import places
 from labelog.server.api.hosting import Send
 from labelog.server.formats.inputs import source_name
 from labelog.server.formats.reading import read_source
-from labelog.server.handlers.owner import owner_name
+from labelog.server.handlers.owner import owner_name, project_secret
 from labelog.server.protocol import is_url, requests
 from labelog.server.protocol.records import Layout, Progress, ReadOptions, Record, Source
 from labelog.server.protocol.replies import ImportSummary
@@ -107,8 +107,10 @@ def add(
 
     if not is_url(target):
         with suppress(ProjectBusyError), Writer(target) as writer:
-            found = prepared(lambda *identity: usual_options(writer.live, *identity))
-            return import_sources(writer, owner_name(), *found)
+            sources, plan = prepared(lambda *identity: usual_options(writer.live, *identity))
+            if writer.live.redacted:
+                plan = replace(plan, secret=project_secret(writer.live.project.uid))
+            return import_sources(writer, owner_name(), sources, plan)
     with sender(target) as send:
         return _upload(send, *prepared(lambda *identity: send(requests.GetReading(*identity))))
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import msgpack
 from pydantic import TypeAdapter
 
 from labelog.errors import LabelogError
+from labelog.server.handlers.owner import project_secret
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import requests
@@ -39,7 +41,7 @@ def finish_import(call: Call, request: requests.Import) -> ImportSummary:
     switches = (request.ignore_labels, request.random_sample, request.dry_run)
     plan = ImportPlan(*switches, options=request.options, as_new=request.as_new)
     with call.service.importing:
-        return import_sources(call.writer, call.actor, sources, plan, key=call.key)
+        return _import(call, sources, plan)
 
 
 @slow
@@ -55,8 +57,12 @@ def add_texts(call: Call, request: requests.AddTexts) -> ImportSummary:
         source = read_source(path, ReadOptions())
         # The digest of a few texts would confirm a guess at one that was since redacted.
         source.layout.sha256 = secrets.token_hex(32)
-        plan = ImportPlan(as_new=True)
-        return import_sources(call.writer, call.actor, [source], plan, key=call.key)
+        return _import(call, [source], ImportPlan(as_new=True))
+
+
+def _import(call: Call, sources: Iterable[Source], plan: ImportPlan) -> ImportSummary:
+    plan = replace(plan, secret=project_secret(call.state.project.uid))
+    return import_sources(call.writer, call.actor, sources, plan, key=call.key)
 
 
 @slow

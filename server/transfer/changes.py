@@ -44,6 +44,7 @@ class Changes:
         is_foreign = bool(head and not self._exported)
         self._is_own = self._is_export and not is_foreign and self._could_be_from(state.seq)
         self._baselines = self._closest_first()
+        self._take_back_corrections()
 
     def cells(self) -> Cells:
         """Under VERDICT are the corrections of answers that were exported and still stand."""
@@ -60,6 +61,16 @@ class Changes:
                 self._note_emptied((column, None))
         return dict(changed)
 
+    def _take_back_corrections(self) -> None:
+        """A model's label is an answer where it is back in place of an earlier correction."""
+        last = next((each for each in self._baselines if isinstance(each, LastRead)), None)
+        for slot, cells in self._cells.items():
+            predicted = self._table.predicted[slot[0]] if slot[1] == VERDICT else {}
+            for row, (names, _) in predicted.items():
+                was_corrected = last and last.agrees(slot, row, None) is False
+                if was_corrected and not self._baseline(slot, row, None)[1]:
+                    cells.setdefault(row, names)
+
     def _add_verdicts(self, changed: Cells, column: str, cells: dict[int, Names]) -> None:
         slot, question = (column, VERDICT), self._questions[column]
         # Where the file's votes changed, its label only follows them.
@@ -70,7 +81,8 @@ class Changes:
             if names is None:
                 self._found.emptied.update([row] * bool(baseline))
                 continue
-            since = baseline.seq if baseline and self._is_own else 0
+            shown = self._is_own and row not in self._table.predicted[column]
+            since = baseline.seq if baseline and shown else 0
             newer = any(x.seq > since and not x.withdrawn for x in answers_for(question, row))
             changed[column, None if newer else VERDICT][row] = names
 

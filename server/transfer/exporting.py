@@ -67,6 +67,7 @@ def export_project(
         plan.fill is not None,
         bool(reader.scalar("SELECT 1 FROM item_rows WHERE context NOTNULL LIMIT 1")),
         plan.notes,
+        plan.fill is not None or bool(state.finish.met),
     )
     whole = None
     if plan.fill is not None:

@@ -60,9 +60,11 @@ def summarize(
             f"Left out {counted(len(conflicts), 'row')} with a known id and a different text "
             f"({_some(conflicts, conflicts)}): give them new ids to add them."
         )
-    if counts["redacted"]:
+    if certain := counts["redacted"] - counts["doubtful"]:
+        lines.append(f"Left out {counted(certain, 'redacted row')}.")
+    if counts["doubtful"]:
         lines.append(
-            f"Left out {counted(counts['redacted'], 'row')} where a redacted one stood: add any "
+            f"Left out {counted(counts['doubtful'], 'row')} where a redacted one stood: add any "
             "that is new in a file of its own."
         )
     if found.columns:

@@ -35,7 +35,7 @@ class SourceRows:
         """Of each record, in order."""
         self.readings: list[Reading] = []
         self.erased: set[str] = set()
-        """The texts of its records that were redacted."""
+        """The redacted texts that it holds."""
         self.digest = hashlib.sha256()
         self.duplicates, self._turn_pairs, self._dialogue_pairs = array("i"), array("i"), array("i")
         self._turns: dict[str, int] = {}
@@ -78,13 +78,16 @@ class Rows:
             yield from self._place(chunks(source.records), repeat(NEW))
             return
         with spooled(source.records) as again:
-            known = Recognition(self._reader, self._start, source.layout, again())
+            known = Recognition(self._reader, self._start, source.layout, self._plan.secret)
+            for chunk in again():
+                known.take(chunk)
             if self._plan.find_duplicates and not self._plan.as_new:
                 known.follow(all_readings(self._reader))
-            tracked.readings = known.readings
+            tracked.readings, tracked.erased = known.readings, known.erased
+            self._found.counts["doubtful"] += known.doubtful
             if not (redacted := self._state.redacted).isdisjoint(known.rows):
                 pairs = zip(chain.from_iterable(again()), known.rows, strict=True)
-                tracked.erased = {
+                tracked.erased |= {
                     x.text for x, row in pairs if row in redacted and x.text and not x.image
                 }
             yield from self._place(again(), iter(known.rows))

@@ -31,7 +31,7 @@ class LabelTable:
         """Per column of an export: the known rows that it marks as answered by a person."""
         self.suggestions = defaultdict[tuple[str, str], Suggestions](dict)
         """Per column and source."""
-        self.bare = False
+        self.bare, self._is_ours = False, bool(layout.exported_at)
         interned: dict[Names, Names] = {}
         for row, record in records:
             if record.text is None:
@@ -47,12 +47,21 @@ class LabelTable:
                     labels = reconciled(votes[row], labels, f"{layout.name} gives the item {item}")
                 votes[row] = interned.setdefault(labels, labels)
         self.cells = dict(self.cells)
+        self.predicted = defaultdict[str, Suggestions](dict)
+        """Per column: what a labelog model said of known rows."""
+        for (column, model), given in self.suggestions.items():
+            if model in ("model", "labelog"):
+                self.predicted[column] = {row: x for row, x in given.items() if row < size}
+            # The project's own predictions must not come back to teach it.
+            if model == "labelog" or (model == "model" and self._is_ours):
+                self.suggestions[column, model] = {x: y for x, y in given.items() if x >= size}
 
     def _take_marked(self, row: int, record: Record, is_known: bool) -> None:
         for column, model, names, confidence in record.suggestions:
             self.suggestions[column, model][row] = names, confidence
         for column, labels, source in record.verdicts:
             self.cells[column, VERDICT][row] = labels
+            self._is_ours |= is_known and source not in ("model", "", None)
             if source == "person" and is_known:
                 self.by_person[column].append(row)
 

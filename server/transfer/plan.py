@@ -38,6 +38,8 @@ class ImportPlan:
     find_duplicates: bool = True
     as_new: bool = False
     """No source is a later version of an earlier one, whatever rows they share."""
+    secret: bytes = field(default=b"", repr=False)
+    """The one that the project's rows were redacted under."""
 
 
 def read_questions(path: Path) -> tuple[QuestionPlan, ...]:

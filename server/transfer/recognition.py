@@ -57,9 +57,11 @@ class Recognition:
     without one, for the content. A row that no record can pair with has the token 0.
     """
 
-    def __init__(self, reader: Reader, size: int, layout: Layout, chunks: Iterable[list[Record]]):
-        self._reader, self._size, self._layout = reader, size, layout
+    def __init__(self, reader: Reader, size: int, layout: Layout, secret: bytes) -> None:
+        self._reader, self._size, self._layout, self._secret = reader, size, layout, secret
         self._redacted = reader.redacted()
+        self._tombstones = reader.items.tombstones(secret, self._redacted)
+        self._buried = {tombstone: row for row, tombstone in self._tombstones.items()}
         self._row_tokens = np.zeros(size, np.int64)
         self._row_columns: dict[int, int] = {}
         self._tokens: list[int] = []
@@ -70,20 +72,22 @@ class Recognition:
         """Per record: its row, or NEW."""
         self.readings: list[Reading] = []
         """The earlier versions of the file; first any at the same path, and then the latest."""
-        for chunk in chunks:
-            self._take(chunk)
+        self.erased: set[str] = set()
+        """The redacted texts that the file holds, as a row, a turn of a context or a cell."""
+        self.doubtful = 0
+        """The records that only their place ties to a redacted row."""
 
     def follow(self, readings: list[Reading]) -> None:
         self.readings = [each for each in readings if self._continues(each)]
         self.readings.sort(key=lambda each: not each.is_at(self._layout))
         self._pair_by_content()
-        if self._redacted:
+        if len(self._redacted) > len(self._tombstones):
             same = [x for x in self.readings if x.source.sha256 == self._layout.sha256]
             here = [x for x in self.readings if x.is_at(self._layout)]
             for reading in (same + here)[:1] or self.readings:
-                self._pair_redacted(reading.rows.tolist())
+                self._pair_by_place([x for x in reading.rows.tolist() if x not in self._tombstones])
 
-    def _take(self, chunk: list[Record]) -> None:
+    def take(self, chunk: list[Record]) -> None:
         by_id = {item.id: item for item in self._having("id", {x.id for x in chunk} - {None})}
         by_content = self._content_tokens([x for x in chunk if x.id is None])
         for record in chunk:
@@ -91,10 +95,20 @@ class Recognition:
             token = next(by_content) if record.id is None else NEW
             if item and (item.text is None or record.text in (None, item.text)):
                 token = self._row_tokens[item.row] = item.row + 1
-            self.rows.append(item.row if item else NEW)
+            buried = self._buried_row(record) if self._buried else NEW
+            self.rows.append(item.row if item else buried)
             self._tokens.append(token)
             self._columns.append(hash(items.to_json(record.fields) if record.fields else None))
             self._traceless.append(record.id in (None, record.text))
+
+    def _buried_row(self, record: Record) -> int:
+        self.erased.update(
+            text
+            for text in (*record.context, *record.fields.values())
+            if isinstance(text, str) and items.tombstone(self._secret, text) in self._buried
+        )
+        content = record.image or record.text or ""
+        return self._buried.get(items.tombstone(self._secret, content), NEW)
 
     def _content_tokens(self, records: list[Record]) -> Iterator[int]:
         keys = tokens = likenesses(records)
@@ -152,25 +166,20 @@ class Recognition:
                     self.rows[at] = rows.popleft()
                     del free[self.rows[at]]
 
-    def _pair_redacted(self, earlier: list[int]) -> None:
-        """Nothing is kept of a redacted row that could confirm a guess, so it is known by its
-        place between its neighbors. Where that leaves a doubt, all rows in doubt stay out.
-        """
+    def _pair_by_place(self, earlier: list[int]) -> None:
+        """With no tombstone to go by, all new rows between a redacted one's neighbors stay out."""
         end = self._size
         places = {row: at for at, row in enumerate(self.rows)} | {end: len(self.rows)}
         order = [places[x] for x in dict.fromkeys(earlier) if x in places]
         moved = order != sorted(order)
-        start, erased, intact = 0, list[int](), True
+        start, erased = 0, list[int]()
         for row in [*earlier, end]:
             if row not in places:
                 erased += [row] * (row in self._redacted)
-                intact = intact and row in self._redacted
                 continue
             gap = range(len(self.rows)) if moved else range(start, places[row])
             doubtful = [at for at in gap if self.rows[at] == NEW] if erased else []
-            if intact and not moved and (row == end or not start):
-                # A file grows at its end, or at its start.
-                doubtful = doubtful[: len(erased)] if row == end else doubtful[-len(erased) :]
             for number, at in enumerate(x for x in doubtful if self._traceless[x]):
                 self.rows[at] = erased[min(number, len(erased) - 1)]
-            start, erased, intact = places[row] + 1, [], True
+                self.doubtful += 1
+            start, erased = places[row] + 1, []

@@ -38,6 +38,7 @@ def test_predictions_keep_order_and_ids_and_are_marked(cli, model, write_csv, tm
         "text": "late parcel",
         "label": "shipping",
         "label_source": "model",
+        "label_by_model": "shipping",
         "note": "x",
     }
     assert (second["id"], second["label"]) == ("a", "billing")
