@@ -10,14 +10,11 @@ from labelog.wording import shortened
 _EXAMPLE_CHARACTERS = 1000
 
 
-def guide(reader: Reader, state: State, question: Question, *, masked: bool = False) -> Guide:
-    """With `masked`, the examples' texts are as models get them."""
-
+def guide(reader: Reader, state: State, question: Question) -> Guide:
     def pinned(rows: tuple[int, ...]) -> tuple[Match, ...]:
         items = reader.items.take([row for row in rows if row not in state.redacted])
-        texts = ((item.id, (masked and item.masked) or item.text or "") for item in items)
         name = question.asked.name
-        return tuple(Match(id, shortened(text, _EXAMPLE_CHARACTERS), name) for id, text in texts)
+        return tuple(Match(x.id, shortened(x.text or "", _EXAMPLE_CHARACTERS), name) for x in items)
 
     labels = tuple(
         LabelGuide(x.name, x.description, pinned(x.examples), pinned(x.counter_examples))

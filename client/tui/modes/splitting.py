@@ -85,6 +85,6 @@ async def ask_again(session: "Session", offered: frozenset[str] = frozenset()) -
             async def go_on(seen: frozenset[str] = offered.union(waiting)) -> None:
                 await ask_again(session, seen)
 
-            session.say(f"First, the items of {split.label}. Each keeps its answer until then.")
+            session.say(f"First, the items of {split.label}. They keep it until you sort them.")
             return await Run(session, split.question, batches, again=True, at_the_end=go_on).start()
     return False

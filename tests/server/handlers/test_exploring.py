@@ -191,3 +191,23 @@ def test_a_label_keeps_its_key_up_to_thirty(make_project, desk):
     you(requests.ChangeLabel("merge", "l1", "l2"))
     keys = {x.name: x.digit for x in you(requests.GetOverview()).questions[0].labels}
     assert keys == {f"l{n}": n for n in range(2, 31) if n != 3} | {"new": 3}
+
+
+def test_with_several_labels_pages_splits_and_review_keep_the_others(
+    cli, write_csv, desk, messages, tmp_path
+):
+    rows = [(text, f"{label}|all") for text, label in messages(90).items()]
+    topic, rows[0] = rows[0][1].split("|")[0], (rows[0][0], "all")
+    file = write_csv([*rows[:70], *((text, "") for text, _ in rows[70:])], header=("text", "label"))
+    cli("init", tmp_path / "p.labelog", file, "--encoder", "none", "--test-share", "0")
+    you = desk(tmp_path / "p.labelog")
+    (first, *_) = you(requests.Review()).items
+    assert (first.item_id, set(first.instead)) == ("1", {topic, "all"})
+    page = you(ask.GetPage())
+    assert all(set(page.labels) == set(dict(rows)[x.text].split("|")) for x in page.items)
+
+    you(ask.NameGroups((NamedGroup("some", ids(70)),), split="all"))
+    (split,) = you(ask.GetSplits())
+    assert {frozenset(batch.labels) - {"some"} for batch in split.batches} == {
+        frozenset(labels) for labels in ([], ["billing"], ["shipping"], ["login"])
+    }
