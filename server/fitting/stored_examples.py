@@ -9,6 +9,7 @@ from labelog.server.learning.examples import Examples, Indices
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
+from labelog.store.vectors import STORED
 
 CACHED_ROWS = 40_000
 
@@ -20,7 +21,7 @@ class StoredExamples:
         self._reader, self._state, self.encoder = reader, state, encoder
         self._width = width or (reader.vectors.width(encoder) if encoder else 0)
         # Untouched pages cost no memory, so a small project does not pay for the whole cache.
-        self._vectors = np.empty((CACHED_ROWS, self._width), np.float32)
+        self._vectors = np.empty((CACHED_ROWS, self._width), STORED)
         self._texts: list[str] = []
         self._places = np.zeros(0, np.int32)
         self._pooled: dict[int, PooledExamples] = {}
@@ -49,7 +50,8 @@ class StoredExamples:
             self._vectors[start : len(self._texts)] = vectors
             self._places[missing] = np.arange(start, len(self._texts))
         places = self._places[slots]
-        return Examples([self._texts[at] for at in places.tolist()], self._vectors[places])
+        texts = [self._texts[at] for at in places.tolist()]
+        return Examples(texts, self._vectors[places].astype(np.float32))
 
     def _load(self, rows: Indices) -> tuple[list[str], Any]:
         texts = [""] * len(rows)

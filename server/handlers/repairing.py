@@ -9,6 +9,7 @@ from labelog.server.audit import blame, search
 from labelog.server.audit.guarantees import verify_project
 from labelog.server.audit.quotations import Passage, quotations
 from labelog.server.handlers.finding import SAMPLE
+from labelog.server.handlers.owner import project_secret
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import replies, requests
@@ -114,7 +115,8 @@ def redact(call: Call, request: requests.Redact) -> Outcome:
         return Outcome(message, len(rows), sample)
     event = events.ItemRedacted(tuple(rows), reason, (*quoted.erasable, *quoted.hideable))
     message = f"Erased {what.rstrip(',')}.{stays} Earlier backups, forks and exports still hold it."
-    if not redaction.redact(call.writer, call.actor, event, call.key):
+    secret = project_secret(state.project.uid)
+    if not redaction.redact(call.writer, call.actor, event, call.key, secret):
         message += " Another program is reading the project: old bytes remain until both close."
     return Outcome(message, len(rows))
 

@@ -4,6 +4,7 @@ The trainer is a process of its own, so that no fit holds the lock that an answe
 """
 
 import itertools
+import os
 import pickle
 import sqlite3
 import subprocess
@@ -32,6 +33,8 @@ from labelog.store.writer import Writer
 __all__ = ["Supervisor", "TrainerOptions"]
 
 _WAKE, _STOP = "wake", "stop"
+# Or glibc keeps freed arrays of up to 32 MB for itself, some 170 MB of them in a large project.
+_RETURN_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(8 << 20)}
 
 
 class Supervisor:
@@ -103,9 +106,10 @@ class Supervisor:
 
     def _run(self) -> int:
         command = [sys.executable, "-P", "-m", "labelog.server.trainer.process"]
+        environment = {**_RETURN_MEMORY, **os.environ}
         # Detached, so that Ctrl-C reaches the server alone, which then ends this in order.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **DETACHED
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, **DETACHED
         ) as process:
             assert process.stdout
             self._process = process

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import sys
@@ -17,6 +16,8 @@ from labelog import LabelogError
 from labelog.server.protocol import requests as ask
 from labelog.store import events, writer
 from labelog.store.reader import Reader
+
+resource = pytest.importorskip("resource")
 
 
 @pytest.fixture

@@ -2,12 +2,10 @@
 
 import json
 import os
-import pty
 import re
 import select
 import signal
 import sys
-import termios
 import time
 from contextlib import suppress
 
@@ -15,6 +13,8 @@ import psutil
 import pytest
 
 from labelog.server.handlers import owner
+
+termios, pty = pytest.importorskip("termios"), pytest.importorskip("pty")
 
 
 class Terminal:
