@@ -170,6 +170,33 @@ def test_edits_to_an_export_count_and_its_other_cells_do_not(
     cli("verify", project)
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_corrected_model_label_is_an_answer_and_the_others_teach_nothing(
+    init, cli, project, labels, tmp_path, moved
+):
+    init([("red one", "x"), ("blue one", "y"), ("red two", ""), ("blue two", ""), ("red 3", "")])
+    cli("export", project, tmp_path / "out.csv", "--fill", 0)
+    file = edit(tmp_path / "out.csv", {"3": "y"}, to=tmp_path / "fixed.csv" if moved else None)
+    assert "1 existing answer imported." in cli("add", project, file).stderr
+    assert labels() == "xyy--"
+    with Reader(project) as reader:
+        assert not reader.state().questions[0].suggestions
+    for _ in range(2):
+        cli("add", project, edit(file, {"3": "x", "4": "x"}))
+        assert labels() == "xyxx-"
+
+
+def test_corrected_predictions_start_a_project(init, cli, project, write_csv, exported, tmp_path):
+    init([("red one", "x"), ("blue one", "y")])
+    cli("train", project, "--out", model := tmp_path / "m.model")
+    cli("predict", model, write_csv(["red two", "blue two"], "new.csv"), tmp_path / "out.csv")
+    edit(tmp_path / "out.csv", {"1": "y"})
+    cli("init", other := tmp_path / "o.labelog", tmp_path / "out.csv", "--encoder", "none")
+    assert exported(other) == [
+        {"id": "1", "text": "red two", "label": "y", "label_source": "import"}
+    ]
+
+
 def test_an_edit_back_counts_and_one_against_a_newer_answer_is_a_dispute(
     init, work, cli, project, labels, tmp_path
 ):
@@ -201,30 +228,52 @@ def test_a_folded_export_is_no_edit(init, cli, project, exported, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("secret", "grown", "added"),
+    ("secret", "grown", "beyond_doubt"),
     [
-        ("2", "aSbcn", "n"),
-        ("2", "naSbcS", "n"),
-        ("2", "abcn", "n"),
-        ("4", "abcSn", "n"),
-        ("1", "nSabc", "n"),
-        ("2", "anSbcm", "m"),
+        ("2", "aSbcn", "nz"),
+        ("2", "naSbcS", "nz"),
+        ("2", "abcn", "nz"),
+        ("4", "abcSn", ""),
+        ("4", "abcnS", ""),
+        ("4", "abcn", ""),
+        ("1", "nSabc", "z"),
+        ("1", "Snabc", "z"),
+        ("2", "anSbcm", "mz"),
         ("2", "cbanS", ""),
         ("4", "abnS", ""),
     ],
 )
+@pytest.mark.parametrize("elsewhere", [False, True])
 def test_a_redacted_row_stays_out_of_its_grown_source(
-    init, add, cli, project, exported, secret, grown, added
+    init, add, cli, project, exported, secret, grown, beyond_doubt, elsewhere, monkeypatch
 ):
     def rows(letters):
         return [("pin zebra4417" if each == "S" else each, "x") for each in letters]
 
     init(rows("abc"[: int(secret) - 1] + "S" + "abc"[int(secret) - 1 :]))
     cli("redact", project, secret, "--yes")
-    assert ("redacted one stood" in add(rows(grown))) == ("S" in grown)
+    if elsewhere:
+        monkeypatch.setenv("LABELOG_HOME", str(project.with_name("another home")))
+    assert "redacted" in add(rows(grown)) or "S" not in grown
     add(rows(grown + "z"))
-    assert "".join(row["text"] for row in exported(project)) == f"abc{added}z"
+    added = beyond_doubt if elsewhere else "".join(x for x in grown + "z" if x in "nmz")
+    assert "".join(row["text"] for row in exported(project)) == f"abc{added}"
     assert b"zebra4417" not in project.read_bytes()
+
+
+def test_nor_does_any_other_file_or_request_bring_it_back(init, add, work, cli, project, exported):
+    secret, header = "pin zebra4417", ("id", "text", "context")
+    init([(secret, "x"), ("a", "x"), ("b", "x")])
+    cli("redact", project, "1", "--yes")
+    cli("redact", project, "3", "--yes")
+    assert "Left out 1 redacted row." in add([("c", "x"), (secret, "x")], name="other.csv")
+    add([(secret, "x"), ("d", "x")], "--as-new")
+    add([("k1", secret, "[]")], header=header, name="ids.csv")
+    add([("k2", "e", json.dumps([secret]))], header=header, name="turns.csv")
+    work(ask.AddTexts((secret, "f")))
+    assert "".join(row["text"] for row in exported(project, "--all")) == "acdef"
+    assert b"zebra4417" not in project.read_bytes()
+    cli("verify", project)
 
 
 def test_a_new_row_does_not_bring_a_redacted_text_in_its_context(init, add, cli, project):
