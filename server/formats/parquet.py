@@ -112,6 +112,7 @@ def write(export: Export) -> None:
 def _own_types(heading: Heading) -> dict[str, DataType]:
     confidences = ["confidence", *map(column_names.confidence_column, heading.questions)]
     lists = [*heading.multi_label, *["context"] * heading.context, *["notes"] * heading.notes]
+    lists += map(column_names.model_column, heading.multi_label * heading.by_model)
     types = dict.fromkeys(confidences * heading.confidence, DataType.float64())
     types |= dict.fromkeys(["votes"] * heading.votes, DataType.list(Field("item", _VOTE)))
     return types | dict.fromkeys(lists, _STRINGS)

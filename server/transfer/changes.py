@@ -21,7 +21,7 @@ from labelog.store.question import UNLABELED, Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
 
-_BY_PERSON = (Source.PERSON, Source.ADJUDICATION)
+_BY_PERSON = (Source.PERSON, Source.PAGE, Source.ADJUDICATION)
 
 
 class Changes:

@@ -84,6 +84,9 @@ def export_project(
 def _remarks(state: State, plan: ExportPlan) -> Iterator[str]:
     if state.finish.met:
         yield guarantee(state)
+    elif state.finish.goal:
+        because = state.finish.setback and f", because {state.finish.setback}"
+        yield f"The goal is not met{because}: nothing vouches for the rest, so go on labeling."
     elif plan.fill is not None:
         yield "Nothing vouches for the model's labels: a goal, as with `label --accuracy`, does."
     disputed = np.any([each.verdicts() == DISPUTED for each in state.questions], axis=0)

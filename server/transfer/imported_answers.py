@@ -63,6 +63,7 @@ class Answers:
                 self._take(Changes(reader, still, questions, source, table, found).cells())
             else:
                 self._take({slot: x for slot, x in table.cells.items() if slot[1] != VERDICT})
+            self._take(table.last_words)
             # A selection of known rows leaves out those that it has no answer for.
             is_export = any(annotator == VERDICT for _, annotator in table.cells)
             selection = table.bare or (known and (is_export or not source.readings))

@@ -13,7 +13,7 @@ from labelog.server.protocol.records import Layout, Record, Source
 from labelog.server.transfer.duplicates import Duplicates
 from labelog.server.transfer.findings import Findings
 from labelog.server.transfer.plan import ImportPlan
-from labelog.server.transfer.recognition import NEW, Reading, Recognition, all_readings, likenesses
+from labelog.server.transfer.recognition import NEW, Reading, Recognition, all_readings, fits, likenesses
 from labelog.server.transfer.spooling import chunks, spooled
 from labelog.store import events, items
 from labelog.store.codec import pack
@@ -22,6 +22,7 @@ from labelog.store.reader import Reader
 from labelog.store.redaction import unquoted
 from labelog.store.writer import Writer
 
+_ADDED_BY_FORMATS = ("source_id", "text", "TY")
 Numbered = list[tuple[str, Record]]
 """Records with their items' ids."""
 
@@ -125,7 +126,7 @@ class Rows:
 
     def _take_known(self, record: Record, item: Item) -> bool:
         source, found = self._source, self._found
-        if record.id is not None and item.text is not None and record.text not in (None, item.text):
+        if record.id is not None and not fits(record, item):
             found.conflicts.append(record.id)
             return False
         source.rows.append(item.row)
@@ -141,8 +142,7 @@ class Rows:
             found.columns.update(
                 name
                 for name in source.layout.columns
-                if name != "source_id"
-                and name not in source.layout.text_columns
+                if name not in (*_ADDED_BY_FORMATS, *source.layout.text_columns)
                 and as_text(fields.get(name))
                 != as_text(stored.get(name, stored.get(name.removeprefix("source_"))))
             )

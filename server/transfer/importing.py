@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from labelog.errors import LabelogError
+from labelog.server.dealing.dealer import Dealer
 from labelog.server.protocol.records import Source
 from labelog.server.protocol.replies import ImportSummary
 from labelog.server.transfer.findings import Findings, summarize
@@ -19,6 +20,10 @@ from labelog.store.state import State
 from labelog.store.writer import Writer
 
 Read = list[tuple[SourceRows, LabelTable]]
+_GOAL_LOST = (
+    "With that, the goal is no longer met: exports lack the model's labels until "
+    "`labelog label` has checked them again."
+)
 
 
 def import_sources(
@@ -41,8 +46,13 @@ def import_sources(
             new = list(_source_events(read, plan))
             with writer.lock:
                 new += answers.to_events(state, new)
+                was_met = state.finish.met
                 if _is_news(state, new) and not plan.dry_run:
                     writer.append(actor, *new, key=key)
+                    if state.finish.check:
+                        Dealer(writer, lease_seconds=0).judge_goal()
+                if was_met and (found.counts["added"] or not state.finish.met):
+                    found.notes.append(_GOAL_LOST)
             found.notes += filter(None, (_recognized(source) for source, _ in read))
             return summarize(found, [source.layout for source, _ in read], plan, reader.items)
     finally:

@@ -1,7 +1,8 @@
 """What a file says of its rows, whether or not that is new to the project."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, compress, repeat
 from operator import is_not
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from labelog.errors import LabelogError
-from labelog.server.protocol.records import Layout, Record
+from labelog.server.protocol.records import Layout, Record, Vote
 from labelog.store.codec import pack, unpack
 
 Names = tuple[str, ...] | None
@@ -29,6 +30,8 @@ class LabelTable:
         self.cells: Cells = defaultdict(dict)
         self.by_person = defaultdict[str, list[int]](list)
         """Per column of an export: the known rows that it marks as answered by a person."""
+        self.last_words: Cells = defaultdict(dict)
+        """Of new rows in an export: the labels that their votes alone would not settle on."""
         self.suggestions = defaultdict[tuple[str, str], Suggestions](dict)
         """Per column and source."""
         self.bare, self._is_ours = False, bool(layout.exported_at)
@@ -64,11 +67,19 @@ class LabelTable:
             self._is_ours |= is_known and source not in ("model", "", None)
             if source == "person" and is_known:
                 self.by_person[column].append(row)
+            if labels is not None and not is_known and _overrules(column, labels, record.votes):
+                self.last_words[column, VERDICT][row] = labels
 
     def answered(self, column: str) -> np.ndarray:
         slots = (votes for (name, _), votes in self.cells.items() if name == column)
         given = (compress(votes, map(is_not, votes.values(), repeat(None))) for votes in slots)
         return np.fromiter(chain.from_iterable(given), np.int64)
+
+
+@lru_cache(maxsize=4096)
+def _overrules(column: str, labels: tuple[str, ...], votes: tuple[Vote, ...]) -> bool:
+    cast = Counter(frozenset(x) for name, x, _ in votes if name == column and x is not None)
+    return cast.pop(frozenset(labels), 0) <= max(cast.values(), default=0)
 
 
 def packed(cells: Cells) -> tuple[tuple[Any, ...], ...]:

@@ -34,18 +34,19 @@ class Merge:
         """The events for one annotator's answers. Any in `test` that is a row's first is scored."""
         if annotator == VERDICT and question.asked.per != "item":
             answers = {int(leaders[row]): choice for row, choice in answers.items()}
+        fresh = [x for x in answers if x >= len(question.own)] if annotator == VERDICT else []
+        final: Choices = {row: answers.pop(row) for row in fresh}
         if not annotator:
             _leave_to_leaders(answers, question, leaders)
-        final: Choices = {}
         if len(table := question.answers.table):
-            final = self._meet(question, annotator, answers)
+            final |= self._meet(question, annotator, answers)
             standing = table[~table["withdrawn"]]
             first = test[~np.isin(test, standing["row"])]
             test = np.union1d(first, standing["row"][standing["test"]])
         batches: dict[Literal["import", "adjudication"], Choices]
         batches = {"import": answers, "adjudication": final}
         for source, batch in batches.items():
-            self._found.counts["answers"] += len(batch)
+            self._found.counts["answers"] += sum(x is not None for x in batch.values())
             if batch:
                 tested = test[np.isin(test, list(batch))]
                 yield answers_added(

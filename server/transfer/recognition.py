@@ -50,6 +50,13 @@ def likenesses(records: list[Record]) -> list[int]:
     )
 
 
+def fits(record: Record, item: items.Item) -> bool:
+    """Whether a record with the item's id has its text. Spreadsheets and RIS change the spaces."""
+    if item.text is None or record.text is None or record.text == item.text:
+        return True
+    return record.text.split() == item.text.split()
+
+
 class Recognition:
     """Reads a file once, to pair its records with the project's first `size` rows.
 
@@ -93,7 +100,7 @@ class Recognition:
         for record in chunk:
             item = by_id.get(record.id or "")
             token = next(by_content) if record.id is None else NEW
-            if item and (item.text is None or record.text in (None, item.text)):
+            if item and fits(record, item):
                 token = self._row_tokens[item.row] = item.row + 1
             buried = self._buried_row(record) if self._buried else NEW
             self.rows.append(item.row if item else buried)

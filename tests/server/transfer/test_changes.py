@@ -10,6 +10,7 @@ import pytest
 
 from labelog.server.api.hosting import in_process
 from labelog.server.protocol import requests as ask
+from labelog.server.protocol.explore_requests import AnswerPage, GetPage
 from labelog.store import events
 from labelog.store.reader import Reader
 
@@ -184,6 +185,59 @@ def test_a_corrected_model_label_is_an_answer_and_the_others_teach_nothing(
     for _ in range(2):
         cli("add", project, edit(file, {"3": "x", "4": "x"}))
         assert labels() == "xyxx-"
+
+
+def test_corrections_keep_a_met_goal_and_new_rows_say_that_they_end_it(
+    make_project, messages, desk, retrain, cli, exported, tmp_path
+):
+    truth, project, file = messages(400), make_project(400), tmp_path / "out.csv"
+    admin = desk(project)
+    admin(ask.SetGoal(0.9))
+    while card := admin.next():
+        admin.answer(card, truth[card.text])
+        if admin.state.cards % 10 == 0:
+            retrain(admin)
+    cli("backup", project, project := tmp_path / "unserved.labelog")
+    cli("export", project, file)
+    last = {row["label_source"]: row for row in exported(project)}.values()
+    changes = {row["id"]: "login" if row["label"] != "login" else "billing" for row in last}
+    assert "2 existing answers" in cli("add", project, edit(file, changes)).stderr
+    after = {row["id"]: row["label"] for row in exported(project)}
+    assert len(after) == 400 and changes.items() <= after.items()
+    cli("verify", project)
+    assert "no longer met" in cli("add", project, "-", input="text\nsomething new\n").stderr
+    assert "not met, because items were added" in cli("export", project, "-").stderr
+
+
+def test_an_edit_corrects_an_answer_from_a_page(init, cli, project, labels, tmp_path):
+    init([(text, "") for text in "abc"], "--labels", "x,y", "--test-share", 0)
+    with in_process(project) as send:
+        page = send(GetPage(("x",), ("1", "2", "3")))
+        send(AnswerPage(tuple(card.ticket for card in page.items), ("x",)))
+    cli("export", project, tmp_path / "out.csv")
+    cli("add", project, edit(tmp_path / "out.csv", {"1": "y"}))
+    assert labels() == "yxx"
+
+
+def test_a_project_made_of_an_export_keeps_what_overruled_the_votes(
+    init, work, cli, project, exported, tmp_path
+):
+    votes = ["1 a ana x", "1 a ben y", "2 b ana x", "3 c ana x", "3 c ben x", "4 d ana x"]
+    init(map(str.split, votes), header=("id", "text", "annotator", "label"))
+    work("1y", "3y")
+    cli("export", project, tmp_path / "out.csv", "--votes")
+    other = tmp_path / "other.labelog"
+    cli("init", other, edit(tmp_path / "out.csv", {"2": "y"}), "--encoder", "none")
+    assert [(x["label"], len(x["votes"])) for x in exported(other, "--votes")] == [
+        ("y", 2), ("y", 1), ("y", 2), ("x", 1)]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "jsonl", "ris"])
+def test_a_filled_export_that_nobody_edited_changes_nothing(init, cli, project, tmp_path, suffix):
+    init([("red\none", "x|y"), ("blue one", "y"), ("red two", ""), ("=blue two", "")])
+    cli("export", project, tmp_path / f"out.{suffix}", "--fill", 0)
+    said = cli("add", project, tmp_path / f"out.{suffix}").stderr
+    assert "Added 0 items · 4 already there.\n" in said and "Ignored" not in said
 
 
 def test_corrected_predictions_start_a_project(init, cli, project, write_csv, exported, tmp_path):
