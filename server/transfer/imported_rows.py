@@ -13,7 +13,14 @@ from labelog.server.protocol.records import Layout, Record, Source
 from labelog.server.transfer.duplicates import Duplicates
 from labelog.server.transfer.findings import Findings
 from labelog.server.transfer.plan import ImportPlan
-from labelog.server.transfer.recognition import NEW, Reading, Recognition, all_readings, fits, likenesses
+from labelog.server.transfer.recognition import (
+    NEW,
+    Reading,
+    Recognition,
+    all_readings,
+    fits,
+    likenesses,
+)
 from labelog.server.transfer.spooling import chunks, spooled
 from labelog.store import events, items
 from labelog.store.codec import pack

@@ -229,7 +229,11 @@ def test_a_project_made_of_an_export_keeps_what_overruled_the_votes(
     other = tmp_path / "other.labelog"
     cli("init", other, edit(tmp_path / "out.csv", {"2": "y"}), "--encoder", "none")
     assert [(x["label"], len(x["votes"])) for x in exported(other, "--votes")] == [
-        ("y", 2), ("y", 1), ("y", 2), ("x", 1)]
+        ("y", 2),
+        ("y", 1),
+        ("y", 2),
+        ("x", 1),
+    ]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "jsonl", "ris"])
