@@ -199,8 +199,8 @@ def test_corrections_keep_a_met_goal_and_new_rows_say_that_they_end_it(
             retrain(admin)
     cli("backup", project, project := tmp_path / "unserved.labelog")
     cli("export", project, file)
-    last = {row["label_source"]: row for row in exported(project)}.values()
-    changes = {row["id"]: "login" if row["label"] != "login" else "billing" for row in last}
+    firsts = {row["label_source"]: row for row in exported(project)[::-1]}.values()
+    changes = {row["id"]: "login" if row["label"] != "login" else "billing" for row in firsts}
     assert "2 existing answers" in cli("add", project, edit(file, changes)).stderr
     after = {row["id"]: row["label"] for row in exported(project)}
     assert len(after) == 400 and changes.items() <= after.items()
