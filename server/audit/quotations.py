@@ -44,7 +44,8 @@ class Passage:
         return bool(self._runs & _runs(words, self._length)) or any(map(self._only_here, shared))
 
     def is_source_of(self, phrase: str) -> bool:
-        return f" {' '.join(_words(phrase))} " in self._spaced and self._only_here(phrase)
+        words = _words(phrase)
+        return bool(words) and f" {' '.join(words)} " in self._spaced and self._only_here(phrase)
 
     def _only_here(self, phrase: str) -> bool:
         query = "SELECT 1 FROM item_rows WHERE instr(lower(text), lower(?)) AND text != ? LIMIT 1"
@@ -69,6 +70,7 @@ def quotations(reader: Reader, state: State, rows: list[int]) -> Quotations:
         for seq, change in reader.every(events.LabelsChanged).items()
         for label in change.labels
         if passage.quoted_in(label.description)
+        or any(map(passage.is_source_of, label.description.split(", ")))
     )
     wordings = state.instructions.wordings.items()
     found.lasting.extend(

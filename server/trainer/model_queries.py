@@ -1,7 +1,7 @@
 """The requests that need the live model or the encoder, answered between two retrains."""
 
 from dataclasses import asdict
-from functools import partial, singledispatchmethod
+from functools import singledispatchmethod
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,12 @@ from labelog.errors import LabelogError
 from labelog.server.audit import search
 from labelog.server.audit.source_views import source_views
 from labelog.server.dealing.deals import Deal
-from labelog.server.fitting.datasets import make_dataset, usable_rows
+from labelog.server.fitting.datasets import make_dataset, plan_features, usable_rows
 from labelog.server.fitting.guessing import guesses_by_answer
 from labelog.server.fitting.learners import Trainer
 from labelog.server.fitting.part_choice import setting_events
 from labelog.server.fitting.project_encoder import load_project_encoder
 from labelog.server.learning import registry
-from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.encoders import Content, Encoder
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.metrics.intervals import Interval
@@ -36,6 +35,7 @@ class Queries:
     def __init__(self, trainer: Trainer) -> None:
         self._trainer, self._reader, self._state = trainer, trainer.reader, trainer.state
         self._encoders: dict[int, Encoder] = {}
+        self._blind: tuple[object, Any] = (None, None)
 
     @staticmethod
     def needs_model(request: Request[Any]) -> bool:
@@ -73,8 +73,8 @@ class Queries:
     @answer.register
     def _scores(self, request: requests.GetScores, blind: bool) -> replies.ScoreDetail:
         question = self._state.question(request.question)
-        learner, dataset = self._learner(question), self._dataset(question, blind)
-        trained_on, score = learner.history[-1]
+        learner = self._learner(question, blind)
+        dataset, (trained_on, score) = learner.dataset, learner.history[-1]
         rows = dataset.get_test_indices()
         predicted = decide(learner.predict_proba(dataset.rows(rows)), dataset.multi_label)
         detail = score_detail(dataset.targets(rows), predicted, dataset.classes)
@@ -99,9 +99,15 @@ class Queries:
         state, trainer = self._state, self._trainer
         question = state.question(request.question)
         groups = rows_by_value(self._reader, state, request.by) if request.by else {}
-        self._learner(question)
+        learner = self._learner(question, blind)
         usable = usable_rows(state, trainer.draws, trainer.examples.encoder is not None)
-        counter = ShareCounter(state, question, partial(trainer.predict, question), usable, blind)
+        counter = ShareCounter(
+            state,
+            question,
+            lambda rows: learner.predict_proba(learner.dataset.rows(rows)),
+            usable,
+            blind,
+        )
         return counter.among(), *(counter.among(rows, value) for value, rows in groups.items())
 
     @answer.register
@@ -109,10 +115,8 @@ class Queries:
         from labelog.server.learning.text.word_proposals import propose_words
 
         question = self._state.question(request.question)
-        learner = self._learner(question)
-        proposed = propose_words(
-            self._dataset(question, blind), learner.model, max(request.limit, 0)
-        )
+        learner = self._learner(question, blind)
+        proposed = propose_words(learner.dataset, learner.model, max(request.limit, 0))
         return {learner.dataset.classes[index]: tuple(words) for index, words in proposed.items()}
 
     @answer.register
@@ -133,20 +137,22 @@ class Queries:
         (vector,) = self._encoders[features.seq].encode([Content(request.to)])
         return search.nearest(self._reader, self._state, vector, request.limit)
 
-    def _dataset(self, question: Question, blind: bool) -> Dataset:
-        dataset = self._learner(question).dataset
-        if not (blind and question.awaiting):
-            return dataset
-        trainer = self._trainer
-        return make_dataset(
-            self._state, trainer.draws, question, trainer.examples, len(dataset.pool), blind=True
-        )
-
-    def _learner(self, question: Question) -> ActiveLearner:
-        learners = self._trainer.learners
-        if question.asked.question >= len(learners):
+    def _learner(self, question: Question, blind: bool = False) -> ActiveLearner:
+        state, trainer, number = self._state, self._trainer, question.asked.question
+        if number >= len(trainer.learners):
             raise LabelogError("There is no model yet: give the project some labels first.")
-        return learners[question.asked.question]
+        live = trainer.learners[number]
+        if not (blind and question.awaiting):
+            return live
+        if self._blind[0] != (key := (number, live.dataset)):
+            pool, seed = plan_features(state, trainer.draws)[1], state.project.seed
+            dataset = make_dataset(
+                state, trainer.draws, question, trainer.examples, pool, blind=True
+            )
+            model = registry.make_model(state.model.name, seed=seed)
+            self._blind = key, ActiveLearner(model, dataset, None, seed=seed).fit()
+        learner: ActiveLearner = self._blind[1]
+        return learner
 
 
 def answer_once(path: Path, request: Request[Reply], blind: bool) -> Reply:

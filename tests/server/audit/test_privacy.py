@@ -90,7 +90,8 @@ def test_the_third_person_cannot_read_off_what_two_agreed_on(make_project, messa
 
     def seen(person):
         labels = person(ask.GetOverview()).questions[0].labels
-        return [label.count for label in labels], person(ask.Predict((odd,)))
+        asked = (ask.Predict((odd,)), ask.GetShares(), ask.GetWords())
+        return [label.count for label in labels], *map(person, asked)
 
     before = seen(third)
     for person in (first, second):
