@@ -10,21 +10,27 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from finish_sets import add_options, load_pool, run_peer, simulation_of
+from finish_sets import GOAL, add_options, load_pool, run_peer, simulation_of
 from simulations import print_head, print_row
 
+from labelog.server.experiments.goal_runs import GoalRun
 from labelog.server.experiments.simulation import Run
+from labelog.server.finishing.goal import Goal
 from labelog.server.finishing.shares import Drawn, estimate_shares
+from labelog.server.views.label_shares import ShareCounter
 
 SETS = ["customer_reviews", "climate_stance_llm", "snips", "banking77_llm"]
 ITEMS = 2000
 ANSWERS = [300, 1000]
 
 
+def part_of(pool, seed):
+    return np.random.default_rng(seed).permutation(len(pool.y))[:ITEMS]
+
+
 def project(pool, seed):
     """At each of `ANSWERS`: the true labels, the probabilities, the test cards, our intervals."""
-    part = np.random.default_rng(seed).permutation(len(pool.y))[:ITEMS]
-    simulation = replace(simulation_of(pool, 100, part), budget=ANSWERS[-1])
+    simulation = replace(simulation_of(pool, 100, part_of(pool, seed)), budget=ANSWERS[-1])
     marks = np.eye(len(pool.classes))[simulation.y]
     for learner in simulation.iterate(Run(seed=seed)):
         dataset = learner.dataset
@@ -34,6 +40,16 @@ def project(pool, seed):
             sample = Drawn(marks[drawn], chances[drawn])
             shares = estimate_shares(marks[answered], chances[~answered], ITEMS - answers, sample)
             yield answers, (marks, chances, drawn, np.transpose(shares[1:]))
+
+
+def finished(pool, seed):
+    """The true shares, and the intervals that a project gives once it has met its goal."""
+    simulation = simulation_of(pool, 50, part_of(pool, seed))
+    run = GoalRun(simulation, Goal("accuracy", GOAL), Run(seed=seed))
+    list(run)
+    shares = ShareCounter(run.state, run.state.questions[0]).among().shares
+    truth = np.bincount(simulation.y, minlength=len(pool.classes)) / ITEMS
+    return [(each.share.low, each.share.high) for each in shares], truth
 
 
 def judged(intervals, truth):
@@ -57,6 +73,10 @@ def main():
             theirs = run_peer(options, "ppi-python", marks=marks, chances=chances, drawn=drawn)
             truth = marks.mean(axis=1)
             print_row(name, answers, *judged(ours, truth), *judged(np.array(theirs), truth))
+        ours, truth = map(
+            np.array, zip(*(finished(pool, x) for x in range(options.seeds)), strict=True)
+        )
+        print_row(name, "goal met", *judged(ours, truth), "", "")
 
 
 if __name__ == "__main__":

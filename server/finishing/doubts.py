@@ -12,6 +12,7 @@ Levels = NDArray[np.uint8]
 LEVELS = 48
 LOWEST_LOGIT, LOGIT_STEP = -9.0, 0.3
 LOGITS = LOWEST_LOGIT + LOGIT_STEP * np.arange(LEVELS)
+DOUBTS = 1 / (1 + np.exp(-LOGITS))
 
 SHIFT_SD, LOG_SLOPE_SD = 0.6, 0.2
 FLOORS = {0.0: 0.7, 0.005: 0.15, 0.02: 0.08, 0.05: 0.04, 0.12: 0.02, 0.3: 0.01}

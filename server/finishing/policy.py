@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelog.server.finishing.check import Check, Outcomes
-from labelog.server.finishing.doubts import LOGITS, Evidence, Levels, histogram
+from labelog.server.finishing.doubts import DOUBTS, Evidence, Levels, histogram
 from labelog.server.finishing.forecast import Forecast
 from labelog.server.finishing.goal import Counts, Goal
 from labelog.server.learning.examples import Floats
@@ -101,6 +101,6 @@ def _after_teaching(items: Floats, taught: Floats) -> Floats:
 
 @cache
 def _designs() -> Forecast:
-    weights = np.clip(1 / (1 + np.exp(-LOGITS)) / PIVOTS[:, None], 1, MOST_WEIGHT)
+    weights = np.clip(DOUBTS / PIVOTS[:, None], 1, MOST_WEIGHT)
     # Sixteenths add up without rounding, in any order and on any machine.
     return Forecast(np.rint(16 * weights) / 16)

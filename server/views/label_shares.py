@@ -2,15 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from labelog.errors import LabelogError
+from labelog.server.dealing.checking import Checking
+from labelog.server.finishing.check import Check
+from labelog.server.finishing.doubts import DOUBTS
 from labelog.server.finishing.shares import Drawn, estimate_shares
 from labelog.server.learning.examples import Flags, Floats, Indices
 from labelog.server.learning.reserve import shuffle_keys
 from labelog.server.protocol.replies import Estimate, Share, Shares
+from labelog.store.codec import unpack
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
@@ -48,8 +53,16 @@ class ShareCounter:
         self._drawn &= (self._choices >= 0) & self._present
         self._sampled = np.zeros(state.size, bool)
         self._chances: Floats = np.zeros((0, self._marks.shape[1]))
+        self._odds = np.ones(state.size)
+        usable = None if usable is None else usable[state.original]
+        if (checking := _fuller_check(state, int(self._drawn.sum()))) is not None:
+            check, sample = checking.check, checking.check.sample(checking.outcomes)
+            self._drawn = np.isin(np.arange(state.size), sample.rows) & (self._choices >= 0)
+            self._odds[sample.rows] = sample.odds
+            predict = partial(_frozen_chances, state, question, check)
+            usable = np.isin(np.arange(state.size), check.rows)
         if predict is not None and usable is not None:
-            unknown = np.flatnonzero((self._choices < 0) & self._present & usable[state.original])
+            unknown = np.flatnonzero((self._choices < 0) & self._present & usable)
             keys = shuffle_keys(unknown, state.project.seed, "shares")
             self._sampled[unknown[np.argsort(keys)[:PREDICTED_ROWS]]] = True
             self._predicted = np.flatnonzero(self._sampled | self._drawn)
@@ -67,7 +80,8 @@ class ShareCounter:
             chances, predicted = (
                 self._chances[np.searchsorted(self._predicted, x)] for x in (drawn, sampled)
             )
-        found = estimate_shares(answers, predicted, len(rows) - len(answers), Drawn(marks, chances))
+        sample = Drawn(marks, chances, self._odds[drawn])
+        found = estimate_shares(answers, predicted, len(rows) - len(answers), sample)
         estimates = (Estimate(*each) for each in np.column_stack(found).round(4).tolist())
         shares = (
             Share(x.name, y) for x, y in zip(self._question.labels.live, estimates, strict=True)
@@ -75,11 +89,28 @@ class ShareCounter:
         return Shares(value, len(rows), len(drawn), tuple(shares))
 
 
+def _fuller_check(state: State, test_answers: int) -> Checking | None:
+    """The check that met a goal of accuracy, if it drew more answers than the test cards did."""
+    met, check = state.finish.met, state.finish.check
+    if met and check and check.positive is None and len(unpack(met.drawn)) > test_answers:
+        return Checking.current(state)
+    return None
+
+
+def _frozen_chances(state: State, question: Question, check: Check, rows: Indices) -> Floats:
+    """Today's model has learned the check's answers, so only the frozen labels are fair to them."""
+    ids = [label.id for label in question.labels.live]
+    said = state.finish.labels_for(question.asked.question, rows)
+    marks = np.reshape([[x in (each or ()) for x in ids] for each in said], (len(rows), len(ids)))
+    doubts = DOUBTS[check.levels_at(rows), None]
+    return np.where(marks, 1 - doubts, doubts / max(len(ids) - 1, 1))
+
+
 def last_shares(remembered: Mapping[str, Any], state: State, question: Question) -> Shares:
     """As the trainer last counted them if that still holds, and else without a model."""
     seen, counted = remembered.get("shares", (0, ()))
     number, names = question.asked.question, [label.name for label in question.labels.live]
-    if number < len(counted) and state.last_reopening <= seen:
+    if number < len(counted) and max(state.last_reopening, state.finish.met_at) <= seen:
         last = counted[number]
         shares = tuple(Share(x["label"], Estimate(**x["share"])) for x in last["shares"])
         answers = question.answers.table["seq"]

@@ -247,3 +247,12 @@ def test_a_teammate_who_left_does_not_hold_up_the_check(
     cards = work(admin, lambda card: [truth[card.text]], retrain)
     assert goal(admin).met and len(cards) < 150
     cli("verify", project)
+
+
+def test_the_draws_of_a_met_goal_narrow_the_shares(finished):
+    admin, truth, _, cards = finished
+    (shares,) = admin(ask.GetShares())
+    assert shares.drawn == sum("for the rest" in card.reason for card in cards)
+    for each in shares.shares:
+        assert each.share.low <= list(truth.values()).count(each.label) / 800 <= each.share.high
+        assert each.share.high - each.share.low < 0.06
