@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgpack
@@ -62,6 +63,7 @@ def tombstone(secret: bytes, content: str | bytes) -> int:
     return int.from_bytes(_key_id(secret) + mac[:5], signed=True)
 
 
+@cache
 def _key_id(secret: bytes) -> bytes:
     return hmac.digest(secret, b"key id", "sha256")[:3]
 

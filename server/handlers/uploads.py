@@ -4,8 +4,10 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgpack
@@ -40,8 +42,7 @@ def finish_import(call: Call, request: requests.Import) -> ImportSummary:
     sources = (Source(layout, iter(stream.__next__, None)) for layout in request.layouts)
     switches = (request.ignore_labels, request.random_sample, request.dry_run)
     plan = ImportPlan(*switches, options=request.options, as_new=request.as_new)
-    with call.service.importing:
-        return _import(call, sources, plan)
+    return _import(call, sources, plan)
 
 
 @slow
@@ -50,19 +51,21 @@ def add_texts(call: Call, request: requests.AddTexts) -> ImportSummary:
 
     if call.state.project.kind != "text":
         raise LabelogError("This project holds no texts: add a file with `labelog add`.")
-    with call.service.importing:
+    with TemporaryDirectory(dir=call.service.spool.name) as folder:
         # By way of a file, so that the texts meet the same rules as any others.
-        path = Path(call.service.spool.name, "request.jsonl")
+        path = Path(folder, "request.jsonl")
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in request.texts))
         source = read_source(path, ReadOptions())
         # The digest of a few texts would confirm a guess at one that was since redacted.
         source.layout.sha256 = secrets.token_hex(32)
-        return _import(call, [source], ImportPlan(as_new=True))
+        with closing(source.records):  # type: ignore[type-var]
+            return _import(call, [source], ImportPlan(as_new=True))
 
 
 def _import(call: Call, sources: Iterable[Source], plan: ImportPlan) -> ImportSummary:
     plan = replace(plan, secret=project_secret(call.state.project.uid))
-    return import_sources(call.writer, call.actor, sources, plan, key=call.key)
+    with call.service.importing:
+        return import_sources(call.writer, call.actor, sources, plan, key=call.key)
 
 
 @slow
