@@ -17,6 +17,7 @@ from labelog.wording import shortened
 if TYPE_CHECKING:
     from labelog.server.api.project_file import ProjectFile
     from labelog.server.protocol.replies import Match
+    from labelog.server.protocol.requests import Reply, Request
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(path_type=Path)
@@ -96,19 +97,21 @@ def reading(project: Path) -> Iterator["ProjectFile"]:
         yield file
 
 
+def ask(target: str | Path, request: "Request[Reply]", doing: str = "Working") -> "Reply":
+    from labelog.client.cli.local_server import sender
+
+    with sender(target) as send, progress_bar(doing):
+        return send(request)
+
+
 def show_matches(matches: Sequence["Match"]) -> None:
     show_table((x.item_id, labels_text(x.labels), shortened(x.text), x.detail) for x in matches)
 
 
 def after_preview(target: str, request: Any, yes: bool) -> None:
     """Shows what a request would do, and does it if the user agrees."""
-    from labelog.client.cli.local_server import sender
-
-    with sender(target) as send, progress_bar("Looking"):
-        preview = send(request)
+    preview = ask(target, request, "Looking")
     show_matches(preview.sample)
     say(preview.message)
     if preview.count and (yes or click.confirm("Go ahead?", abort=True, err=True)):
-        with sender(target) as send, progress_bar("Working"):
-            done = send(replace(request, preview=False))
-        say(done.message)
+        say(ask(target, replace(request, preview=False)).message)

@@ -1,6 +1,6 @@
 """Commands that move data: init, add, status, export and backup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from labelog.server.protocol.records import ReadOptions
 from labelog.wording import counted, share_words
 
 if TYPE_CHECKING:
-    from labelog.server.protocol.replies import ImportSummary, Shares
+    from labelog.server.protocol.replies import ImportSummary
 
 _files = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 _dry_run = click.option("--dry-run", is_flag=True, help="Only print the summary.")
@@ -116,10 +116,12 @@ def status(project: Path, by: str | None, as_json: bool) -> None:
       labelog status support.labelog
     """
     from labelog.server.api.project_file import status_blocks
+    from labelog.server.protocol.requests import GetShares
 
     with common.reading(project) as file:
         facts = file.status()
-    shares = _shares(project, by, facts["questions"]) if by else {}
+    questions = facts["questions"] if by else ()
+    shares = {name: common.ask(project, GetShares(by, name), "Counting")[1:] for name in questions}
     for name, groups in shares.items():
         facts["questions"][name]["shares_by"] = groups
     if as_json:
@@ -141,14 +143,6 @@ def status(project: Path, by: str | None, as_json: bool) -> None:
             for x in groups
         ]
         show_table([header, *rows])
-
-
-def _shares(project: Path, by: str, questions: Iterable[str]) -> dict[str, tuple["Shares", ...]]:
-    from labelog.client.cli.local_server import sender
-    from labelog.server.protocol.requests import GetShares
-
-    with sender(project) as send, progress_bar("Counting"):
-        return {name: send(GetShares(by, name))[1:] for name in questions}
 
 
 @click.command()

@@ -80,10 +80,7 @@ def review(target: str, as_json: bool, **query: Any) -> None:
 
 
 def _list(target: str, request: Any, as_json: bool) -> Any:
-    from labelog.client.cli.local_server import sender
-
-    with sender(target) as send, progress_bar("Looking"):
-        found = send(request)
+    found = common.ask(target, request, "Looking")
     if as_json:
         for match in found.items:
             show_json(match)

@@ -1,16 +1,12 @@
 """Commands for several people: team and agreement."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from labelog.client.cli import common
 from labelog.client.cli.common import json_option, target_argument
 from labelog.client.cli.output import say, show, show_json, show_table
-
-if TYPE_CHECKING:
-    from labelog.server.protocol.requests import Reply, Request
 
 
 @click.group()
@@ -23,13 +19,6 @@ def team() -> None:
     """
 
 
-def _send(target: str, request: "Request[Reply]") -> "Reply":
-    from labelog.client.cli.local_server import sender
-
-    with sender(target) as send:
-        return send(request)
-
-
 @team.command("list")
 @target_argument
 @json_option
@@ -37,7 +26,7 @@ def list_people(target: str, as_json: bool) -> None:
     """List everyone who was invited or has answered."""
     from labelog.server.protocol import requests
 
-    people = _send(target, requests.GetPeople())
+    people = common.ask(target, requests.GetPeople())
     if as_json:
         show_json(people)
     else:
@@ -52,7 +41,7 @@ def invite(target: str, name: str, admin: bool) -> None:
     """Print a new token for a person. Their earlier one stops working."""
     from labelog.server.protocol import requests
 
-    show(_send(target, requests.Invite(name, admin)))
+    show(common.ask(target, requests.Invite(name, admin)))
     say(f"That token is shown only now. {name} runs: LABELOG_TOKEN=... labelog label URL")
 
 
@@ -63,7 +52,7 @@ def revoke(target: str, name: str) -> None:
     """End a person's access. Their answers stay."""
     from labelog.server.protocol import requests
 
-    say(_send(target, requests.Revoke(name)).message)
+    say(common.ask(target, requests.Revoke(name)).message)
 
 
 @team.command()
@@ -75,7 +64,7 @@ def overlap(target: str, share: float, people: int, agree: int | None) -> None:
     """Send a share of the items, such as 0.2, blind to several people."""
     from labelog.server.protocol import requests
 
-    say(_send(target, requests.SetOverlap(share, people, agree)).message)
+    say(common.ask(target, requests.SetOverlap(share, people, agree)).message)
 
 
 @team.command()

@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from labelog.server.audit.blame import history
 from labelog.server.protocol.replies import Entry
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from labelog.server.audit.replay import Past
 
 
-class Project:
+class Project(AbstractContextManager["Project"]):
     """It never writes, and may be open while a server has the file."""
 
     def __init__(self, path: str | Path) -> None:
@@ -50,12 +50,7 @@ class Project:
     def close(self) -> None:
         self._reader.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
 

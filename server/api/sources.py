@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import asdict, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 from operator import and_
 from pathlib import Path
@@ -107,7 +107,7 @@ def add(
 
     if not is_url(target):
         with suppress(ProjectBusyError), Writer(target) as writer:
-            sources, plan = prepared(lambda *identity: usual_options(writer.live, *identity))
+            sources, plan = prepared(partial(usual_options, writer.live))
             if writer.live.redacted:
                 plan = replace(plan, secret=project_secret(writer.live.project.uid))
             return import_sources(writer, owner_name(), sources, plan)

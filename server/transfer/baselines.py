@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
-from typing import Protocol
 
 import numpy as np
 
@@ -18,13 +17,6 @@ from labelog.store.state import State
 
 Questions = Mapping[str, Question]
 """By their columns in the file."""
-
-
-class Baseline(Protocol):
-    seq: int
-
-    def agrees(self, slot: Slot, row: int, names: Names) -> bool | None:
-        """Whether it has that in the cell, where None is an empty one. None if it lacks the row."""
 
 
 class LastRead:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from labelog.server.transfer.baselines import (
-    Baseline,
     LastRead,
     Moment,
     Questions,
@@ -15,13 +14,14 @@ from labelog.server.transfer.baselines import (
 )
 from labelog.server.transfer.findings import Findings
 from labelog.server.transfer.imported_rows import SourceRows
-from labelog.server.transfer.label_tables import VERDICT, Cells, LabelTable, Names, Slot
+from labelog.server.transfer.label_tables import MARKS, VERDICT, Cells, LabelTable, Names, Slot
 from labelog.store.answers import Source
 from labelog.store.question import UNLABELED, Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
 
-_BY_PERSON = (Source.PERSON, Source.PAGE, Source.ADJUDICATION)
+Baseline = LastRead | Moment
+"""Its `agrees` says whether it has those names in a cell, and is None if it lacks the row."""
 
 
 class Changes:
@@ -51,7 +51,8 @@ class Changes:
         changed: Cells = defaultdict(dict)
         for slot, cells in self._table.cells.items():
             if slot not in self._cells:
-                changed[slot[0], slot[1] or None] |= _filled(cells) if slot[1] == VERDICT else cells
+                given = {row: x for row, x in cells.items() if x is not None or slot[1] != VERDICT}
+                changed[slot[0], slot[1] or None] |= given
             elif slot[1] != VERDICT:
                 changed[slot] = self._changed(slot, cells)
         for column in self._questions:
@@ -165,12 +166,8 @@ class Changes:
     def _could_be_from(self, seq: int) -> bool:
         """Another project's export says that a person answered where here nobody had."""
         marks = [
-            any(x.source in _BY_PERSON and x.seq <= seq for x in answers_for(question, row))
+            any(MARKS[x.source] == "person" and x.seq <= seq for x in answers_for(question, row))
             for column, question in self._questions.items()
             for row in self._table.by_person[column]
         ]
         return 2 * sum(marks) >= len(marks)
-
-
-def _filled(cells: dict[int, Names]) -> dict[int, Names]:
-    return {row: names for row, names in cells.items() if names is not None}

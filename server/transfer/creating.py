@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -38,7 +38,10 @@ class Setup:
 def create_project(
     path: Path, sources: Iterator[Source], plan: ImportPlan, setup: Setup, actor: str
 ) -> ImportSummary:
-    with _scratch() if plan.dry_run else new_file(path, setup.permissions) as draft:
+    with ExitStack() as stack:
+        if plan.dry_run:
+            path = Path(stack.enter_context(TemporaryDirectory()), "dry-run.labelog")
+        draft = stack.enter_context(new_file(path, setup.permissions))
         first = next(sources)
         created = events.ProjectCreated(
             secrets.token_hex(16),
@@ -74,9 +77,3 @@ def _masking(name: str | None, kind: str) -> dict[str, Any] | None:
     if kind != "text":
         raise LabelogError("--mask is for texts: leave it out.")
     return choose_masking(name)
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with TemporaryDirectory() as folder:
-        yield Path(folder, "dry-run.labelog")

@@ -1,21 +1,21 @@
 """A project's items and answers as rows for the writers, now or at any iteration."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from labelog.server.fitting.folding import folded_names
 from labelog.server.formats.writing import write_rows
-from labelog.server.protocol.records import Given, Heading, Row, Vote, Written
+from labelog.server.protocol.records import Given, Heading, Progress, Row, Vote, Written
+from labelog.server.transfer.label_tables import MARKS
 from labelog.server.views.goals import guarantee
 from labelog.server.views.moments import state_at
-from labelog.store.answers import Source
-from labelog.store.items import Item
+from labelog.store.items import PAGE
 from labelog.store.labels import Choice
 from labelog.store.notes import note_text
 from labelog.store.protection import protected
@@ -26,15 +26,6 @@ from labelog.wording import counted
 
 if TYPE_CHECKING:
     from labelog.server.fitting.takeaway import WholeProject
-
-_SOURCES: dict[int, Literal["person", "import", "bulk"]] = {
-    Source.PERSON: "person",
-    Source.PAGE: "person",
-    Source.IMPORT: "import",
-    Source.BULK: "bulk",
-    Source.ADJUDICATION: "person",
-    Source.COMBINED: "bulk",
-}
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ def export_project(
     reader: Reader,
     path: Path,
     plan: ExportPlan,
-    progress: Callable[[float, float], None] = lambda done, whole: None,
+    progress: Progress = lambda done, whole: None,
 ) -> tuple[Written, State]:
     """Also gives the state that it wrote."""
     state, _ = state_at(reader, plan.iteration)
@@ -104,7 +95,7 @@ def _rows(
     state: State,
     plan: ExportPlan,
     whole: "WholeProject | None",
-    progress: Callable[[float, float], None],
+    progress: Progress,
 ) -> Iterator[Row]:
     columns = {each.asked.name: _Column(state, each, plan.fold_under) for each in state.questions}
     wanted = np.full(state.size, plan.all or whole is not None or bool(state.finish.met))
@@ -112,7 +103,11 @@ def _rows(
         wanted |= question.verdicts() >= 0
         wanted[question.answers.table["row"]] |= plan.votes
     wanted[list(state.remarks)] |= plan.notes
-    for page in _pages(reader, np.flatnonzero(wanted), progress):
+    chosen = np.flatnonzero(wanted)
+    for start in range(0, len(chosen), PAGE):
+        progress(start, len(chosen))
+        stored = reader.items.where("row", chosen[start : start + PAGE].tolist())
+        page = [item for item in stored if item.text is not None]
         rows = [item.row for item in page]
         given = {name: column.given(rows, whole, plan) for name, column in columns.items()}
         for place, item in enumerate(page):
@@ -131,15 +126,6 @@ def _notes(reader: Reader, state: State, row: int) -> tuple[str, ...]:
     return tuple(f"{reader.event(seq).actor}: {text}" for seq, text in texts.items() if text)
 
 
-def _pages(
-    reader: Reader, rows: np.ndarray, progress: Callable[[float, float], None]
-) -> Iterator[list[Item]]:
-    for start in range(0, len(rows), 1000):
-        progress(start, len(rows))
-        page = reader.items.where("row", rows[start : start + 1000].tolist())
-        yield [item for item in page if item.text is not None]
-
-
 class _Column:
     def __init__(self, state: State, question: Question, fold_under: float | None) -> None:
         self._finish, self._question, self._verdicts = state.finish, question, question.verdicts()
@@ -147,7 +133,7 @@ class _Column:
         self._given = cache(self._answer)
 
     def _answer(self, choice: int, source: int) -> Given:
-        return Given(self._named(self._question.answers.choices[choice]), _SOURCES[source])
+        return Given(self._named(self._question.answers.choices[choice]), MARKS[source])
 
     def _named(self, choice: Choice) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._folded[x] for x in self._question.labels.names(choice)))

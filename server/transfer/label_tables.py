@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, compress, repeat
 from operator import is_not
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.protocol.records import Layout, Record, Vote
+from labelog.store.answers import Source
 from labelog.store.codec import pack, unpack
 
 Names = tuple[str, ...] | None
@@ -22,6 +23,12 @@ Suggestions = dict[int, tuple[tuple[str, ...], float | None]]
 
 VERDICT = ""
 """In a labelog export, the label that the project had settled on. There None is an empty cell."""
+MARKS: dict[int, Literal["person", "import", "bulk"]] = {
+    **dict.fromkeys((Source.PERSON, Source.PAGE, Source.ADJUDICATION), "person"),
+    **dict.fromkeys((Source.BULK, Source.COMBINED), "bulk"),
+    Source.IMPORT: "import",
+}
+"""What an export's `label_source` says of each kind of answer."""
 
 
 class LabelTable:
