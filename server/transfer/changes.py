@@ -74,6 +74,8 @@ class Changes:
 
     def _add_verdicts(self, changed: Cells, column: str, cells: dict[int, Names]) -> None:
         slot, question = (column, VERDICT), self._questions[column]
+        predicted = self._table.predicted[column]
+        self._found.emptied.update(row for row in predicted if cells.get(row, ()) is None)
         # Where the file's votes changed, its label only follows them.
         voted = {row for (name, _), each in changed.items() if name == column for row in each}
         known = {row: x for row, x in cells.items() if row < self._state.size and row not in voted}
@@ -82,7 +84,7 @@ class Changes:
             if names is None:
                 self._found.emptied.update([row] * bool(baseline))
                 continue
-            shown = self._is_own and row not in self._table.predicted[column]
+            shown = self._is_own and row not in predicted
             since = baseline.seq if baseline and shown else 0
             newer = any(x.seq > since and not x.withdrawn for x in answers_for(question, row))
             changed[column, None if newer else VERDICT][row] = names

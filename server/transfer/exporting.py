@@ -52,7 +52,7 @@ def export_project(
     heading = Heading(
         tuple(question.asked.name for question in state.questions),
         tuple(each.asked.name for each in state.questions if each.asked.multi_label),
-        tuple(dict.fromkeys(column for source in state.sources for column in source.columns)),
+        tuple(dict.fromkeys(x for source in state.sources if source.count for x in source.columns)),
         state.project.kind,  # type: ignore[arg-type]
         plan.votes,
         plan.fill is not None,

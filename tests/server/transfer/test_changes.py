@@ -185,6 +185,7 @@ def test_a_corrected_model_label_is_an_answer_and_the_others_teach_nothing(
     for _ in range(2):
         cli("add", project, edit(file, {"3": "x", "4": "x"}))
         assert labels() == "xyxx-"
+    assert "emptied labels of 1 item ('5')" in cli("add", project, edit(file, {"5": ""})).stderr
 
 
 def test_corrections_keep_a_met_goal_and_new_rows_say_that_they_end_it(
@@ -239,9 +240,11 @@ def test_a_project_made_of_an_export_keeps_what_overruled_the_votes(
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "jsonl", "ris"])
 def test_a_filled_export_that_nobody_edited_changes_nothing(init, cli, project, tmp_path, suffix):
     init([("red\none", "x|y"), ("blue one", "y"), ("red two", ""), ("=blue two", "")])
+    before = cli("export", project, "-").stdout
     cli("export", project, tmp_path / f"out.{suffix}", "--fill", 0)
     said = cli("add", project, tmp_path / f"out.{suffix}").stderr
     assert "Added 0 items · 4 already there.\n" in said and "Ignored" not in said
+    assert cli("export", project, "-").stdout == before
 
 
 def test_corrected_predictions_start_a_project(init, cli, project, write_csv, exported, tmp_path):
