@@ -4,7 +4,6 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
 import msgpack
@@ -146,9 +145,7 @@ class Reader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def _damaged(self, seq: int) -> LabelogError:

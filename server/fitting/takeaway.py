@@ -32,14 +32,12 @@ from labelog.server.learning.models.offsets import cross_validated_offsets
 from labelog.server.learning.suggestions.distillation import distilled
 from labelog.server.model_file import answers_from, save_model, saved_form
 from labelog.server.model_file.families import SavedModel
-from labelog.server.protocol.records import Given
+from labelog.server.protocol.records import Given, Progress
 from labelog.server.views.overview import score_view
 from labelog.store.protection import protected
 from labelog.store.question import Question
 from labelog.store.reader import Reader
 from labelog.store.state import State
-
-Progress = Callable[[float, float], None]
 
 
 class WholeProject:

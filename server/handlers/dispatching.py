@@ -3,7 +3,7 @@
 from typing import Any
 
 from labelog.errors import LabelogError
-from labelog.server.handlers import (
+from labelog.server.handlers import (  # noqa: F401  (each registers its handlers)
     exploring,
     finding,
     goal_setting,
@@ -23,22 +23,6 @@ from labelog.server.protocol import replies
 from labelog.server.protocol.requests import Invite, Reply, Request
 from labelog.server.views.entries import describe
 from labelog.store import events
-
-__all__ = [
-    "exploring",
-    "finding",
-    "goal_setting",
-    "guidelines",
-    "handle",
-    "label_changes",
-    "labeling",
-    "monitoring",
-    "pages",
-    "repairing",
-    "suggesting",
-    "team",
-    "uploads",
-]
 
 
 def handle(call: Call, request: Request[Reply]) -> Reply:
