@@ -10,6 +10,8 @@ from labelog.client.tui.session import Session
 from labelog.drafts import PRIVATE, drafting
 from labelog.errors import LabelogError
 from labelog.server.protocol import catalog, requests
+from labelog.server.protocol.replies import Overview
+from labelog.wording import counted
 
 TOPIC = Topic()
 
@@ -33,7 +35,17 @@ async def export(session: Session, name: str = "", options: str = "") -> None:
     if format not in catalog.WRITERS:
         raise LabelogError(f"End the file's name in .csv or .jsonl, or add a format: {known}.")
     request = requests.Export(format, iteration, everything, fill)
-    session.in_background("exporting", _download(session, request, path))
+    caveats = "" if iteration else _left_out(session.overview, request)
+    session.in_background("exporting", _download(session, request, path, caveats))
+
+
+def _left_out(overview: Overview, request: requests.Export) -> str:
+    words = ""
+    if disputed := overview.progress.disputed:
+        words += f". It has no answer for {counted(disputed, 'disputed item')}"
+    if overview.goal and not overview.goal.met and request.fill is None:
+        words += ". The goal is not met yet, so it has none of the model's labels"
+    return words and f"{words}."
 
 
 @TOPIC.command("/train [FILE]", requests.Train)
@@ -50,10 +62,12 @@ async def report(session: Session, name: str = "") -> None:
     session.in_background("writing the report", _download(session, requests.GetReport(), path))
 
 
-async def _download(session: Session, request: requests.Request[bytes], path: Path) -> str:
+async def _download(
+    session: Session, request: requests.Request[bytes], path: Path, caveats: str = ""
+) -> str:
     content = await session.send(request)
     await in_thread(lambda: save_new(path, content, session.overview.file_mode))
-    return f"Saved {path}"
+    return f"Saved {path}{caveats}"
 
 
 def _new_file(name: str) -> Path:

@@ -25,10 +25,12 @@ MOST_VOTERS = 20_000
 MISTAKE_RATES = (0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 LIKELY, POSSIBLE = 0.25, 0.1
 SHORT_LIST = 0.07
-"""Possible mistakes are listed only while the list is under this share of the answers."""
+"""Possible mistakes are listed only while the list is under this share of the answers, or
+not much longer than the number of mistakes to expect."""
 SHORTEST_STRETCH = 10
-_SLOPES = np.geomspace(0.1, 4, 17)
+_SLOPES = np.geomspace(0.1, 8, 20)
 _CALIBRATION_ROWS = 3000
+_MARGIN = 0.02
 _BLOCK = 1000
 
 
@@ -52,9 +54,10 @@ def assess(dataset: Dataset, model: Any = None) -> Assessment:
         return Assessment(rows, np.zeros(len(rows)), marks, np.zeros(len(rows)))
     if len(rows) <= MOST_CROSS_VALIDATED:
         model = registry.make_model("default", seed=dataset.seed) if model is None else model
-        logits = _cross_validated(dataset, rows, model)
+        support = _cross_validated(dataset, rows, model).clip(1e-6, 1 - 1e-6)
     else:
-        logits = _left_out(dataset, rows, marks)
+        support = _left_out(dataset, rows, marks)
+    logits = special.logit(support) if dataset.multi_label else np.log(support)
     some = slice(0, None, len(rows) // _CALIBRATION_ROWS + 1)
     fits = {x: _likelihoods(x * logits[some], marks[some], dataset.multi_label) for x in _SLOPES}
     slope, rate = max(
@@ -72,7 +75,7 @@ def assess(dataset: Dataset, model: Any = None) -> Assessment:
 def doubted(assessment: Assessment) -> Indices:
     """The places in it that are worth a second look, the likeliest mistake first."""
     order = np.argsort(-assessment.chance, kind="stable")
-    is_short = np.arange(len(order)) < SHORT_LIST * len(order)
+    is_short = np.arange(len(order)) < max(SHORT_LIST * len(order), 1.75 * assessment.chance.sum())
     return order[assessment.chance[order] >= np.where(is_short, POSSIBLE, LIKELY)]
 
 
@@ -112,10 +115,7 @@ def _cross_validated(dataset: Dataset, rows: Indices, model: Any) -> Floats:
         fold.withheld = ~np.isin(np.arange(len(dataset)), np.delete(rows, places))
         learner = ActiveLearner(model, fold, None, seed=dataset.seed).fit()
         probabilities[places] = learner.predict_proba(dataset.rows(rows[places]))
-    probabilities = probabilities.clip(1e-6, 1 - 1e-6)
-    return np.asarray(
-        special.logit(probabilities) if dataset.multi_label else np.log(probabilities)
-    )
+    return probabilities
 
 
 def _left_out(dataset: Dataset, rows: Indices, marks: Flags) -> Floats:
@@ -123,7 +123,8 @@ def _left_out(dataset: Dataset, rows: Indices, marks: Flags) -> Floats:
     features = centered(with_vectors(dataset.rows(rows), dataset.seed).vectors)
     targets = marks.astype(np.float32)
     support = (_ridge(features, targets) + _neighbors(features, targets, dataset.seed)) / 2
-    return np.asarray(GAMMA * (support - 0.5))
+    # Regression strays past 0 and 1, and how far still tells a hard item from a mistake.
+    return np.asarray((support + _MARGIN).clip(_MARGIN / 10, 1) / (1 + _MARGIN))
 
 
 def _ridge(features: Floats, marks: Floats) -> Floats:
