@@ -33,7 +33,7 @@ async def label(client, truth):
         session = app.session
         while session.overview.activity.doing or not session.overview.iteration:
             await pilot.pause(0.1)
-        while session.overview.progress.labeled < ANSWERS or session.mode.card.test:
+        while session.overview.progress.labeled < ANSWERS or not session.mode.card.marks:
             await pilot.pause(2 * REPEAT)
             digits = {one.name: one.digit for one in session.question.labels}
             await pilot.press(str(digits[truth[session.mode.card.text]]))
