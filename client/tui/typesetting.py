@@ -85,7 +85,7 @@ def fit_names(names: tuple[str, ...], width: int) -> dict[str, str]:
     for name in names:
         if line(name).cell_len > width:
             alike.setdefault(_abbreviated(name, width), []).append(name)
-    short = {}
+    short: dict[str, str] = {}
     for cut, group in alike.items():
         if len(group) == 1 or width < 4:
             short |= dict.fromkeys(group, cut)

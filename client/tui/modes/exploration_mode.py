@@ -90,7 +90,7 @@ class Exploring(GroupList):
         session.prompt.set()
         name = known.get(name.casefold(), name)
         self.put(group, [replace(group, labels=(name,))], is_event=is_new)
-        self.cursor.move(1, len(self.groups))
+        self.step(1)
         # The most typical items are all alike, so the page takes them from the central half.
         central = group.item_ids[: max(len(group.item_ids) // 2, 20)]
         spaced = central[:: max(len(central) // 14, 1)]

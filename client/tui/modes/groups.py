@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from rich.text import Text
 
-from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.mode import POINTER, Hint, Mode
+from labelog.client.tui.modes.mode import POINTER, Hint, ListMode
 from labelog.client.tui.modes.results import LISTED, Results
 from labelog.client.tui.typesetting import ACCENT, EDGE, GOOD, MUTED, STRONG, fit, line, spread
 from labelog.client.tui.views.conversation import snippet
@@ -32,16 +31,19 @@ class Step(NamedTuple):
     """How long the log was then; None if the step is an event itself."""
 
 
-class GroupList(Mode):
+class GroupList(ListMode):
     is_wide = True
 
     def __init__(self, session: "Session", found: Groups, at: int | None) -> None:
-        super().__init__(session)
-        self.groups, self.cursor = list(found.groups), Cursor(at)
+        super().__init__(session, at)
+        self.groups = list(found.groups)
         self.question = session.question.name
         self.steps: list[Step] = []
         self._joining: Group | None = None
-        self._rows = 1
+
+    @property
+    def length(self) -> int:
+        return len(self.groups)
 
     @property
     def selected(self) -> Group | None:
@@ -55,8 +57,7 @@ class GroupList(Mode):
         return line((", ".join(group.labels), GOOD))
 
     def body(self, width: int, height: int) -> list[Text]:
-        self._rows = max(height - 1, 1)
-        window = self.cursor.window(len(self.groups), self._rows)
+        window = self.window(height - 1)
         title, aside = self.title()
         if more := len(self.groups) - window.stop:
             aside = f"{aside}  ↓ {more} more"
@@ -95,9 +96,7 @@ class GroupList(Mode):
 
     async def press(self, key: Key) -> bool:
         group = None if self.session.prompt.value else self.selected
-        if key.name in STEPS:
-            self.cursor.move(STEPS[key.name], len(self.groups))
-        elif group and key.name == "right":
+        if group and key.name == "right":
             await self.open(group)
         elif group and key.name == "tab":
             await self._divide(group)
@@ -108,9 +107,6 @@ class GroupList(Mode):
         else:
             return await super().press(key)
         return True
-
-    def scroll(self, pages: float) -> None:
-        self.cursor.move(round(pages * self._rows), len(self.groups))
 
     async def open(self, group: Group) -> None:
         found = await self.session.send(GetItems(group.item_ids[:LISTED], self.question))
@@ -159,7 +155,7 @@ class GroupList(Mode):
             if not (step and step.events is None and undone and undone.type == "labels_changed"):
                 return
         self.groups, self._joining = self.steps.pop().groups, None
-        self.cursor.move(0, len(self.groups))
+        self.step(0)
 
 
 def _in_turn(first: Iterable[Each], second: Iterable[Each]) -> tuple[Each, ...]:

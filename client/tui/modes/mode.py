@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from labelog.client.tui.cursor import STEPS
+from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
 from labelog.client.tui.transcript import KEPT, Transcript
 from labelog.client.tui.typesetting import ACCENT, MUTED, line, spread
@@ -111,6 +111,35 @@ class Mode:
     async def take_back(self) -> None:
         self.session.close_all()
         await self.session.take_turn(requests.Undo())
+
+
+class ListMode(Mode):
+    """Rows to select among."""
+
+    def __init__(self, session: "Session", at: int | None = 0) -> None:
+        super().__init__(session)
+        self.cursor, self._rows = Cursor(at), 1
+
+    @property
+    def length(self) -> int:
+        raise NotImplementedError
+
+    def window(self, rows: int) -> range:
+        self._rows = max(rows, 1)
+        return self.cursor.window(self.length, self._rows)
+
+    def step(self, rows: int) -> None:
+        self.cursor.move(rows, self.length)
+
+    def scroll(self, pages: float) -> None:
+        self.step(round(pages * self._rows))
+
+    async def press(self, key: Key) -> bool:
+        if key.name in STEPS:
+            self.step(STEPS[key.name])
+            return True
+        # Without a placeholder, the prompt is only for commands.
+        return await super().press(key) or (key.text != "/" and not self.placeholder)
 
 
 class Page(Mode):

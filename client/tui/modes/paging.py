@@ -96,7 +96,17 @@ class Run:
         return RunCard(replace(run, cards=tuple(others)), card)
 
 
-class PageMode(Mode):
+class RunStep(Mode):
+    _run: Run
+
+    async def take_back(self) -> None:
+        await self._run.take_back()
+
+    async def leave(self) -> None:
+        await self._run.leave()
+
+
+class PageMode(RunStep):
     is_wide = True
 
     def __init__(self, run: Run, page: Page) -> None:
@@ -153,14 +163,8 @@ class PageMode(Mode):
         cards = (card if card.iteration else card.item_id for card in wrong)
         await replace(run, cards=(*cards, *run.cards), unticked=labels).go_on(self, recorded)
 
-    async def take_back(self) -> None:
-        await self._run.take_back()
 
-    async def leave(self) -> None:
-        await self._run.leave()
-
-
-class RunCard(CardMode):
+class RunCard(RunStep, CardMode):
     rows = 9
 
     def __init__(self, run: Run, card: Card) -> None:
@@ -180,12 +184,6 @@ class RunCard(CardMode):
     async def skip(self) -> None:
         await super().skip()
         await self._run.go_on(self, self.recorded)
-
-    async def take_back(self) -> None:
-        await self._run.take_back()
-
-    async def leave(self) -> None:
-        await self._run.leave()
 
 
 def _without(card: Card, labels: tuple[str, ...]) -> Card:

@@ -141,7 +141,7 @@ class LabelPicker:
         ]
         said = line("  ", dotted(*told))
         footer = wrap(said, width)[:2] if self._marked else [fit(said, width)]
-        return [*(line(*row) for row in zip_longest(*columns, fillvalue="")), *footer]
+        return [*(line(*row) for row in zip_longest(*columns, fillvalue=line())), *footer]
 
     def _start(self, choice: Choice, keyed: bool, width: int) -> Text:
         """The pointer, the key, any tick and the name."""

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from labelog.client.tui.cursor import STEPS, Cursor
 from labelog.client.tui.keys import Key
-from labelog.client.tui.modes.mode import POINTER, Hint, Mode
+from labelog.client.tui.modes.mode import POINTER, Hint, ListMode
 from labelog.client.tui.modes.review import ChosenCard
 from labelog.client.tui.typesetting import ACCENT, EDGE, MUTED, line, spread, wrap
 from labelog.client.tui.views.conversation import match_row, snippet
@@ -22,7 +21,7 @@ PREVIEW_ROWS = 3
 LISTED = 200
 
 
-class Results(Mode):
+class Results(ListMode):
     fills_the_stage = True
 
     def __init__(
@@ -39,12 +38,14 @@ class Results(Mode):
         self._title = title
         self._matches = list(matches)
         self._left_out: set[int] = set()
-        self._cursor = Cursor()
-        self._rows = 1
+
+    @property
+    def length(self) -> int:
+        return len(self._matches)
 
     @property
     def _at(self) -> int:
-        return self._cursor.at or 0
+        return self.cursor.at or 0
 
     @property
     def item_id(self) -> str:
@@ -55,10 +56,9 @@ class Results(Mode):
         return [match for at, match in enumerate(self._matches) if at not in self._left_out]
 
     def body(self, width: int, height: int) -> list[Text]:
-        self._rows = max(height - 2, 1)
         place = (f"{self._at + 1} of {len(self._matches)}", MUTED)
         lines = [spread((self._title, f"bold {ACCENT}"), place, width), line()]
-        for at in self._cursor.window(len(self._matches), self._rows):
+        for at in self.window(height - 2):
             row = match_row(self._matches[at], width - 4)
             row.stylize("dim strike" if at in self._left_out else "bold" * (at == self._at))
             mark = "✗ " if at in self._left_out else "  "
@@ -75,17 +75,11 @@ class Results(Mode):
         return [("enter", "open"), *several, ("↑↓", "select"), ("esc", "back")]
 
     async def press(self, key: Key) -> bool:
-        if key.name in STEPS:
-            self._cursor.move(STEPS[key.name], len(self._matches))
-        elif key.name == "space":
-            self._left_out ^= {self._at}
-            self._cursor.move(1, len(self._matches))
-        else:
-            return await super().press(key) or key.text != "/"
+        if key.name != "space":
+            return await super().press(key)
+        self._left_out ^= {self._at}
+        self.step(1)
         return True
-
-    def scroll(self, pages: float) -> None:
-        self._cursor.move(round(pages * self._rows), len(self._matches))
 
     async def enter(self, typed: str) -> None:
         if self.session.meant():

@@ -46,7 +46,7 @@ class Splitting(GroupList):
         if names := split_labels(typed):
             for name, group in zip(names, self.groups[self.cursor.at :], strict=False):
                 self.put(group, [replace(group, labels=(name,))])
-            self.cursor.move(1, len(self.groups))
+            self.step(1)
             session.prompt.set()
         elif not any(group.labels for group in self.groups):
             session.remark = "Type a name for a part first. Those without one keep the old label."

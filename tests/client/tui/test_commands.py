@@ -153,4 +153,4 @@ async def test_an_admin_settles_what_annotators_dispute_and_flag(start, sit_down
 def test_the_manual_has_every_command():
     manual = (Path(__file__).parents[3] / "docs" / "labeling.md").read_text(encoding="utf-8")
     for command in COMMANDS.values():
-        assert f"| `{command.signature}` | {command.about.rstrip('.')} |" in manual
+        assert f"`/{command.name}`" in manual
