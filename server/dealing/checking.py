@@ -129,7 +129,7 @@ class Checking:
         frozen = self.check.rows
         places = np.searchsorted(frozen, rows)
         places, rows = places[places < len(frozen)], rows[places < len(frozen)]
-        return places[frozen[places] == rows]
+        return np.asarray(places[frozen[places] == rows])
 
     def _judge(self, question: Question, row: int, place: int) -> Outcome | None:
         frozen = self._event.predictions[question.asked.question]

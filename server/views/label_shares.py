@@ -74,7 +74,8 @@ class ShareCounter:
         drawn, sampled = rows[self._drawn[rows]], rows[self._sampled[rows]]
         answers, marks = self._marks[choices[choices >= 0]], self._marks[self._choices[drawn]]
         # Without a model, every item gets the same guess: the drawn answers' shares.
-        guess = (marks.sum(axis=0) + 0.5) / (len(marks) + 1)
+        outcomes = 2 if self._question.asked.multi_label else max(marks.shape[1], 1)
+        guess = (marks.sum(axis=0) + 1 / outcomes) / (len(marks) + 1)
         chances, predicted = np.tile(guess, (len(drawn), 1)), guess[None]
         if len(sampled):
             chances, predicted = (
@@ -103,7 +104,7 @@ def _frozen_chances(state: State, question: Question, check: Check, rows: Indice
     said = state.finish.labels_for(question.asked.question, rows)
     marks = np.reshape([[x in (each or ()) for x in ids] for each in said], (len(rows), len(ids)))
     doubts = DOUBTS[check.levels_at(rows), None]
-    return np.where(marks, 1 - doubts, doubts / max(len(ids) - 1, 1))
+    return np.asarray(np.where(marks, 1 - doubts, doubts / max(len(ids) - 1, 1)))
 
 
 def last_shares(remembered: Mapping[str, Any], state: State, question: Question) -> Shares:

@@ -9,6 +9,7 @@ from labelog.server.dealing.checking import Checking
 from labelog.server.finishing.doubts import LEVELS
 from labelog.server.fitting.freezing import freeze
 from labelog.server.protocol import requests as ask
+from labelog.server.views.label_shares import ShareCounter
 from labelog.store import events
 from labelog.store.naming import find_label
 
@@ -256,3 +257,9 @@ def test_the_draws_of_a_met_goal_narrow_the_shares(finished):
     for each in shares.shares:
         assert each.share.low <= list(truth.values()).count(each.label) / 800 <= each.share.high
         assert each.share.high - each.share.low < 0.06
+
+
+def test_shares_add_up_with_no_model_and_no_draws(make_project, desk):
+    state = desk(make_project(30)).state
+    shares = ShareCounter(state, state.questions[0]).among().shares
+    assert sum(each.share.value for each in shares) == pytest.approx(1, abs=0.001)
