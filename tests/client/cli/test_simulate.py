@@ -132,7 +132,8 @@ def test_each_text_is_encoded_once_for_all_runs(train, monkeypatch):
     seen = []
     monkeypatch.setattr(text, "load", lambda spec, *_: SimpleNamespace(spec=spec, encode=encode))
     run(train, "--budget", 20, "--repeats", 2, encoder=())
-    assert 300 <= len(set(seen)) <= len(seen) < 310
+    items = [each for each in seen if "about item" in each]
+    assert 300 == len(set(items)) <= len(items) < 305
 
 
 def test_words_serve_where_the_default_encoder_cannot_be_had(train, monkeypatch):
