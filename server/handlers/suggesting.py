@@ -1,21 +1,18 @@
 """An outside model's suggestions: adding and withdrawing them, and the material for prompts."""
 
-from collections import Counter
-
 from labelog.errors import LabelogError
 from labelog.server.handlers.label_changes import told
 from labelog.server.handlers.routing import quick, slow
 from labelog.server.handlers.service import Call
 from labelog.server.protocol import suggestion_requests as requests
 from labelog.server.protocol.replies import Outcome
+from labelog.server.transfer.imported_suggestions import resolve_suggestions
+from labelog.server.transfer.label_tables import Suggestions
 from labelog.server.views.passages import prompt_material
 from labelog.store import events, naming
 from labelog.store.batches import suggestions_added
-from labelog.store.labels import Choice
 from labelog.store.question import Question
 from labelog.wording import counted, shortened
-
-_NAMED = 5
 
 
 @quick
@@ -23,24 +20,16 @@ def add(call: Call, request: requests.AddSuggestions) -> Outcome:
     question, source = call.state.question(request.question), _source(request.source)
     ids = [each.item_id for each in request.suggestions]
     rows = {x.id: x.row for x in call.writer.items.where("id", ids) if x.row < call.state.size}
-    suggested: dict[int, tuple[Choice, float | None]] = {}
-    lacking: Counter[str] = Counter()
+    given: Suggestions = {}
     for each in request.suggestions:
         _check(question, each)
         row = rows[each.item_id] if each.item_id in rows else call.row(each.item_id)
-        found = {name: naming.find_label(question.labels, name) for name in each.labels}
-        lacking.update(name for name, label in found.items() if label is None)
-        choice = tuple(sorted({label for label in found.values() if label is not None}))
-        if (choice or not each.labels) and row not in question.redacted:
-            suggested[row] = choice, each.confidence
+        given[row] = tuple(each.labels), each.confidence
+    suggested, left_out = resolve_suggestions(question, question.labels, source, given)
     if suggested:
         call.append(suggestions_added(question.asked.question, source, suggested))
-    message = f"Added {counted(len(suggested), 'suggestion')} from {source}."
-    if lacking:
-        named = [f"{shortened(name)!r} ({count:,})" for name, count in lacking.most_common(_NAMED)]
-        listed = ", ".join(named) + ", …" * (len(lacking) > _NAMED)
-        message += f" Left out {counted(len(lacking), 'label')} that the project lacks: {listed}."
-    return Outcome(message, len(suggested))
+    added = f"Added {counted(len(suggested), 'suggestion')} from {source}."
+    return Outcome(" ".join([added, *left_out]), len(suggested))
 
 
 @quick

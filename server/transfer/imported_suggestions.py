@@ -1,5 +1,6 @@
-"""Stores what outside models suggested in a file. A suggestion never adds a label."""
+"""Stores what outside models suggested. A suggestion never adds a label."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,9 @@ from labelog.store import events, naming
 from labelog.store.batches import suggestions_added
 from labelog.store.labels import Choice, LabelSet
 from labelog.store.question import Question
-from labelog.wording import counted
+from labelog.wording import shortened
+
+_NAMED = 5
 
 
 def suggestion_events(
@@ -22,25 +25,38 @@ def suggestion_events(
 ) -> Iterator[events.Event]:
     """`labels` are the question's once the import has added its own."""
     for source, given in by_source.items():
-        suggested: dict[int, tuple[Choice, float | None]] = {}
-        unfit: list[str] = []
-        for row, (names, confidence) in given.items():
-            ids = [x for name in names if (x := naming.find_label(labels, name)) is not None]
-            if len(ids) == len(names) and (len(ids) == 1 or question.asked.multi_label):
-                suggested[int(leaders[row])] = tuple(sorted(set(ids))), confidence
-            else:
-                unfit.append("|".join(names))
-        if unfit:
-            found.notes.append(
-                f"Left out {counted(len(unfit), 'suggestion')} of {source!r} that no label fits "
-                f"({', '.join(map(repr, list(dict.fromkeys(unfit))[:5]))}): add the labels, and "
-                "then the file again."
-            )
+        by_item = {int(leaders[row]): each for row, each in given.items()}
+        suggested, left_out = resolve_suggestions(question, labels, source, by_item)
+        found.notes += left_out
         if new := {
             x: each for x, each in suggested.items() if not _had(question, source, x, *each)
         }:
             found.counts["suggestions"] += len(new)
             yield suggestions_added(question.asked.question, naming.clean(source, "source"), new)
+
+
+def resolve_suggestions(
+    question: Question, labels: LabelSet, source: str, given: Suggestions
+) -> tuple[dict[int, tuple[Choice, float | None]], list[str]]:
+    """Each row's label ids and confidence, and a note if some names are no label."""
+    suggested: dict[int, tuple[Choice, float | None]] = {}
+    unknown: Counter[str] = Counter()
+    for row, (names, confidence) in given.items():
+        if not question.asked.multi_label:
+            names = ("|".join(names),)
+        ids = {name: naming.find_label(labels, name) for name in names}
+        unknown.update(name for name, label in ids.items() if label is None)
+        choice = tuple(sorted({label for label in ids.values() if label is not None}))
+        if (choice or not names) and row not in question.redacted:
+            suggested[row] = choice, confidence
+    if not unknown:
+        return suggested, []
+    named = [f"{shortened(name)!r} ({count:,})" for name, count in unknown.most_common(_NAMED)]
+    listed = ", ".join(named) + ", …" * (len(unknown) > _NAMED)
+    return suggested, [
+        f"Left out what {source!r} suggests that is no label: {listed}. To keep it, add those "
+        "labels and then the suggestions again."
+    ]
 
 
 def _had(question: Question, source: str, row: int, choice: Choice, sure: float | None) -> bool:

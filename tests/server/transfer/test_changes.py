@@ -377,7 +377,7 @@ def test_suggestions_are_stored_once_and_add_no_label(init, add, project):
     header, rows = ("text", "guess", "sure"), [("a", "x", "0.9"), ("b", "q", "0.5")]
     flags = ("--suggestion-column", "guess", "--confidence-column", "sure")
     said = init(rows, "--labels", "x,y", *flags, header=header)
-    assert "2 labels · 1 suggestion" in said and "no label fits ('q')" in said
+    assert "2 labels · 1 suggestion" in said and "no label: 'q' (1)" in said
     assert "· 1 suggestion" not in add(rows, header=header)
     assert "· 1 suggestion" in add([rows[0], ("b", "y", "0.5")], header=header)
 
