@@ -36,11 +36,12 @@ def _question(name: str, question: Mapping[str, Any]) -> list[str]:
     counts = [f"{label} {n:,}" for label, n in sorted(pairs, key=lambda pair: -pair[1])]
     if len(counts) > SHOWN_LABELS:
         counts[SHOWN_LABELS:] = [f"and {len(counts) - SHOWN_LABELS} more"]
+    model = question["model"]["name"]
     traits = ", multi-label" * question["multi_label"] + ", offsets" * bool(question["offsets"])
     if (per := question.get("per", "item")) != "item":
         traits += f", per {per}"
     return [
-        f"{name}: {question['model']['name']} on {question['answers']:,} answers{traits}",
+        f"{name}: the {model} model on {question['answers']:,} answers{traits}",
         f"  {', '.join(counts)}",
     ]
 
@@ -64,5 +65,6 @@ def _scores(scores: Mapping[str, Any]) -> str:
         if name != "test_items" and not name.endswith("_interval")
     ]
     if not figures:
-        return f"No score: too few test items ({scores['test_items']})"
+        count = scores["test_items"]
+        return f"No score: too few test items ({count}). While labeling, /test deals more."
     return f"On {scores['test_items']:,} test items: {', '.join(figures)}"

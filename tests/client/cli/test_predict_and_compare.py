@@ -90,7 +90,7 @@ def test_memory_does_not_grow_with_the_file(cli, model, write_csv, tmp_path):
 
 
 def test_without_a_file_predict_shows_the_card(cli, model):
-    assert "logistic on 100 answers" in cli("predict", model).stdout
+    assert "the logistic model on 100 answers" in cli("predict", model).stdout
 
 
 def test_a_masked_network_goes_from_a_project_to_predictions(cli, write_csv, tmp_path):
