@@ -177,9 +177,6 @@ def export(project: Path, out: Path, model: str | None, **plan: Any) -> None:
     with common.reading(project) as file, progress_bar("Exporting") as progress:
         written = file.export(out, progress, **plan)
     say(f"Wrote {counted(written.rows, 'row')} as {written.format}.", *written.notes)
-    if written.guarded:
-        guarded = counted(written.guarded, "cell")
-        say(f"Guarded {guarded} with a ', so that no spreadsheet runs them; --exact does not.")
 
 
 @click.command()

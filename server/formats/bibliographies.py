@@ -7,7 +7,7 @@ from rispy.parser import RisParser, WokParser  # type: ignore[import-untyped]
 
 from labelog.errors import LabelogError
 from labelog.server.formats import papers
-from labelog.server.formats.column_names import find, key
+from labelog.server.formats.column_names import find, key, listed
 from labelog.server.formats.inputs import Input
 from labelog.server.formats.outputs import Export, answer_cells, as_text
 from labelog.server.formats.sheets import Cells, Rows, Sheet, clean, string
@@ -101,14 +101,18 @@ def write(export: Export) -> None:
         raise LabelogError("RIS holds only papers; export as CSV or JSON Lines.")
     if heading.votes:
         export.note("RIS has no place for each person's vote, so only settled answers are there.")
+    untagged: set[str] = set()
     with export.text() as file:
         for row in export.rows:
-            tagged = [*_reference(row, export), *(("N1", note) for note in _notes(row, heading))]
+            tagged = [*_reference(row, untagged), *(("N1", note) for note in _notes(row, heading))]
             file.writelines(f"{tag}  - {' '.join(x.splitlines())}\r\n" for tag, x in tagged if x)
             file.write("ER  - \r\n\r\n")
+    if untagged:
+        export.note(f"RIS has no tag for {listed(sorted(untagged))}; CSV holds every column.")
 
 
-def _reference(row: Row, export: Export) -> Iterator[tuple[str, str]]:
+def _reference(row: Row, untagged: set[str]) -> Iterator[tuple[str, str]]:
+    """Adds to `untagged` the columns that it leaves out."""
     fields = {name: as_text(cell) for name, cell in row.fields.items()}
     found = papers.paper_columns(tuple(fields)) or [""] * 4
     columns = {
@@ -127,7 +131,7 @@ def _reference(row: Row, export: Export) -> Iterator[tuple[str, str]]:
         if kind and _RIS_TAG.fullmatch(name):  # The other formats mean other things by their tags.
             yield from ((name, line) for line in cell.split("\n"))
         elif cell:
-            export.note("Columns that RIS has no tag for were left out; CSV holds them all.")
+            untagged.add(name)
 
 
 def _notes(row: Row, heading: Heading) -> Iterator[str]:

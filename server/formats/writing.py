@@ -18,6 +18,7 @@ from labelog.server.formats.inputs import SQLITE_MAGIC
 from labelog.server.formats.outputs import Export
 from labelog.server.protocol import catalog
 from labelog.server.protocol.records import Heading, Row, Written
+from labelog.wording import counted
 
 _BESIDE_A_PROJECT = ("-wal", "-shm", "-journal", "-lock")
 
@@ -45,6 +46,11 @@ def write_rows(
             file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
         writer = load(catalog.WRITERS[written.format])
         writer.write(Export(file, heading, tallied(), exact, written))
+    if written.guarded:
+        written.notes += (
+            f"Put a ' before {counted(written.guarded, 'cell')} that a spreadsheet would run; "
+            "JSON Lines and `export --exact` keep every text as it is.",
+        )
     return written
 
 

@@ -80,6 +80,12 @@ def _remarks(state: State, plan: ExportPlan) -> Iterator[str]:
         yield f"The goal is not met{because}: nothing vouches for the rest, so go on labeling."
     elif plan.fill is not None:
         yield "Nothing vouches for the model's labels: a goal, as with `label --accuracy`, does."
+    screening = state.finish.goal and state.finish.goal.measure == "recall"
+    if screening and (count := int((state.original != np.arange(state.size)).sum())):
+        yield (
+            f"The {state.size:,} items include {counted(count, 'duplicate')}, "
+            "and every copy is written with the same decision."
+        )
     disputed = np.any([each.verdicts() == DISPUTED for each in state.questions], axis=0)
     if count := int(disputed.sum()):
         yield (

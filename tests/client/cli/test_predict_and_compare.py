@@ -44,6 +44,11 @@ def test_predictions_keep_order_and_ids_and_are_marked(cli, model, write_csv, tm
     assert (second["id"], second["label"]) == ("a", "billing")
 
 
+def test_a_guarded_text_is_reported(cli, model, write_csv, tmp_path):
+    result = cli("predict", model, write_csv([("@ana refund",)]), tmp_path / "out.csv")
+    assert "Put a ' before 1 cell" in result.stderr
+
+
 def test_an_empty_row_is_reported_and_shifts_no_number(cli, model):
     result = cli("predict", model, "-", input='{"text": "a"}\n{"text": ""}\n{"text": "b"}\n')
     assert [row["id"] for row in lines(result)] == ["1", "3"]
