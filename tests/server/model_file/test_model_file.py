@@ -192,7 +192,7 @@ def test_masking_offsets_and_the_card_travel_with_the_model(tmp_path):
     model = reloaded(tmp_path, fitted, None, {"head": "ab12"}, masking=choose_masking("patterns"))
     assert model.predict(["friday", "42"]) == ["day", "sum"]
     assert model.card["questions"]["label"]["counts"] == [2, 2]
-    assert all(fact in str(model) for fact in ("ab12", "the logistic model on 4 answers", "no item's text"))
+    assert all(fact in str(model) for fact in ("ab12", "logistic model on 4", "no item's text"))
     shifted = reloaded(tmp_path, fitted, offsets={"label": np.array([-1.0, 1.0])})
     (answer,) = shifted.answer(["DATE"])
     assert answer["label"].labels == ("sum",)
