@@ -26,7 +26,8 @@ def changed(**values):
 
 
 def selecting_by(name):
-    return patch.dict(registry.SELECTORS, default=registry.SELECTORS[name])
+    make = registry.make_selector
+    return patch.object(registry, "make_selector", lambda _, seed: make(name, seed))
 
 
 VARIANTS = {

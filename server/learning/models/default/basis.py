@@ -107,7 +107,9 @@ class Basis:
         return [view.scaler.place(part) for view, part in zip(self.views, parts, strict=True)]
 
     def features(self, items: Examples, dtype: type = np.float32) -> Features:
-        placed = [part.astype(dtype, copy=False) for part in self.place(items.vectors)]
+        placed: list[Floats] = [
+            part.astype(dtype, copy=False) for part in self.place(items.vectors)
+        ]
         dense = [
             block
             for view, plain in zip(self.views, placed, strict=True)
@@ -123,7 +125,7 @@ def smoothed(plain: Floats, smoother: Floats | None) -> Floats:
 
 def side_by_side(views: list[Floats]) -> Floats:
     """Unit vectors as one, whose cosines are the means of theirs."""
-    return np.hstack(views) / len(views) ** 0.5
+    return np.asarray(np.hstack(views) / len(views) ** 0.5)
 
 
 def blended_centers(pool: Floats, count: int, blend: int = BLEND) -> Floats:

@@ -13,6 +13,7 @@ from labelog.server.learning.models.features import texts_and_vectors
 from labelog.server.learning.rows import count_rows
 
 COMMON_TERMS = 96
+BLOCK = 500
 SKETCH_WIDTH = 512
 
 
@@ -53,8 +54,9 @@ def word_products(left: Points, right: Points) -> Floats:
 
 def inner_products(left: Points, right: Points) -> Floats:
     values = left.vectors @ right.vectors.T
-    if right.words.nnz:
-        values += word_products(left, right)
+    # In blocks, since a sparse product takes several times the memory of its dense result.
+    for start in range(0, len(left) if right.words.nnz else 0, BLOCK):
+        values[start : start + BLOCK] += word_products(left[start : start + BLOCK], right)
     return values
 
 

@@ -87,6 +87,7 @@ def fit_posterior(space: Space, answers: TrainingRows) -> Posterior:
     if len(answers) > settings.exact_limit:
         ridge = PrimalRidge(kernel, _commonest_terms(space, answers), read, len(answers))
     elif len(answers) > len(sample):
+        del dual  # frees its memory first
         features, targets = read(np.arange(len(answers)))
         ridge = DualRidge(kernel, features).fit(targets)
     else:

@@ -82,8 +82,10 @@ class Readout:
         classes = len(arrays["classes"])
         views = tuple(View.from_arrays(each, gamma) for each in arrays["views"])
         vocabularies = tuple(
-            Vocabulary.from_arrays(*parts, analyzer)
-            for parts, analyzer in zip(arrays["vocabularies"], (terms, opening_terms), strict=False)
+            Vocabulary.from_arrays(hashes, idf, analyzer)
+            for (hashes, idf), analyzer in zip(
+                arrays["vocabularies"], (terms, opening_terms), strict=False
+            )
         )
         if not views or not vocabularies:
             raise ValueError("the default model has no features")

@@ -28,7 +28,8 @@ class Kernel(NamedTuple):
         """`weights` has one for each of the basis's blocks."""
         widths = basis.dense_widths + basis.word_widths
         deviations = np.repeat(np.sqrt(weights, dtype=np.float32), widths)
-        return cls(*np.split(deviations, [sum(basis.dense_widths)]), noise)
+        dense, words = np.split(deviations, [sum(basis.dense_widths)])
+        return cls(dense, words, noise)
 
     def scaled(self, features: Features) -> Points:
         """Features whose inner product is the kernel."""

@@ -55,7 +55,7 @@ class Space:
         rows = self._sample_rows = rows[evenly_spaced(len(rows), settings.graph_rows)]
         cuts, centers = np.cumsum(widths)[:-1], settings.centers // len(widths)
         parts = (np.split(each, cuts, axis=1) for each in (self.pool.vectors, judgments))
-        studied = [self._view(*part, words, centers) for part in zip(*parts, strict=True)]
+        studied = [self._view(x, said, words, centers) for x, said in zip(*parts, strict=True)]
         views, links, precisions = zip(*studied, strict=True)
         self.basis = Basis(views, (vocabulary, openings))
         self.features = FeatureCache(self.basis, pool)
