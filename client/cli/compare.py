@@ -49,6 +49,7 @@ def compare(
       labelog compare answers.csv --model default --model lstm --model lstm,dropout=0.5
     """
     from labelog.client.cli.comparison_report import json_row, print_report
+    from labelog.server.api.project_file import is_project
     from labelog.server.experiments.comparison import Comparison
     from labelog.server.experiments.comparison_plot import write_plot
     from labelog.server.experiments.known_answers import known_answers
@@ -69,5 +70,10 @@ def compare(
                 show_json(json_row(comparison, trial, result))
     if not as_json:
         print_report(comparison, results)
+    if test is None and is_project(source):
+        say(
+            "Cards favor hard items, so on a project these scores only rank the models.",
+            "`labelog status` has the score on items drawn at random.",
+        )
     if plot is not None:
         write_plot(comparison, results, plot)
