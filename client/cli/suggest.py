@@ -52,10 +52,10 @@ def suggest(
     question: str | None,
     yes: bool,
 ) -> None:
-    """Get suggestions from a language model on an OpenAI-compatible server.
+    """Get suggestions from a language model.
 
-    It shows what it will send, and waits for a yes. The key comes from LABELOG_LLM_KEY. The same
-    command again goes on with the items that have no suggestion yet.
+    It needs an OpenAI-compatible server, shows what it will send, and waits for a yes. The key
+    comes from LABELOG_LLM_KEY. The same command again goes on with the items that are left.
 
     \b
     Example:

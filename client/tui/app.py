@@ -114,7 +114,7 @@ def run(client: Client, greeting: Sequence[str] = ()) -> None:
     if app.return_code:
         raise SystemExit(app.return_code)
     saved = "The server did not confirm your last answer." if app.session.unconfirmed else "Saved."
-    print(saved, progress_words(app.session.overview.progress).plain, file=sys.stderr)
+    print(saved, progress_words(app.session.overview).plain, file=sys.stderr)
 
 
 async def _run(app: LabelApp, client: Client) -> None:

@@ -21,8 +21,12 @@ from labelog.client.tui.typesetting import (
     spread,
     wrap,
 )
-from labelog.client.tui.views.panel import activity_words, draw_sidebar, progress_words
-from labelog.client.tui.views.score_tables import headline
+from labelog.client.tui.views.panel import (
+    activity_words,
+    draw_sidebar,
+    panel_in_brief,
+    progress_words,
+)
 
 PLAIN = Style()
 
@@ -70,9 +74,9 @@ class TopBar(Canvas):
             title = line((f" {banner} ", f"bold reverse {NOTICE}"), " ", (overview.project, STRONG))
         progress = overview.progress
         share = progress.labeled / max(progress.items, 1)
-        standing = progress_words(progress)
-        if not self.session.shows_panel and (score := headline(self.session.question.score)):
-            standing = dotted(line((f"{score[0]} ", MUTED), f"{score[1].value:.2f}"), standing)
+        standing = progress_words(overview)
+        if not self.session.shows_panel:
+            standing = dotted(panel_in_brief(overview.goal, self.session.question), standing)
         return [spread(title, standing, width), bar(share, width, track="─")]
 
 

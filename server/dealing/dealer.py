@@ -54,7 +54,7 @@ class Dealer:
         """The holder's item while it has an open question, and then the best one that is free."""
         actor, state = holder[0], self._state
         self.judge_goal()
-        if state.finish.met:
+        if state.finish.met and state.test_cards >= self.tests_wanted.get(actor, 0):
             self.leases.release(holder)
             return None
         if self._walks.made_after != state.last_reopening:
@@ -131,15 +131,18 @@ class Dealer:
 
         shortlists = {deal.row: deal for deal in self.queue.tests}
         wanted = state.test_cards + tests_out < self.tests_wanted.get(actor, 0)
-        if self._checking and not wanted:
+        met = state.finish.met
+        if self._checking and not (wanted or met):
             for row in walks.of_check(self._checking).rows(actor, is_open(True)):
                 deal = shortlists.get(row, Deal(row, ""))
                 yield self._overlapped(actor, deal._replace(reason=CHECK_REASON, check=True))
-        if wanted or self._test_is_due(tests_out):
+        if wanted or (not met and self._test_is_due(tests_out)):
             for row in walks.tests.rows(actor, is_open(True)):
                 self._draw_answered(row)
                 deal = shortlists.get(row, Deal(row, ""))
                 yield self._overlapped(actor, deal._replace(reason=TEST_REASON, test=True))
+        if met:
+            return
         for deal in self.queue.picks:
             if is_open(False)(deal.row):
                 yield self._overlapped(actor, deal)

@@ -175,7 +175,9 @@ class WholeProject:
         try:
             return load_project_encoder(self._reader, self._stored, self._progress)
         except LabelogError as error:
-            self.notes.append(f"Only the vectors in the project were used. {error}")
+            stored = self._stored.features.encoded.any()
+            used = "the vectors in the project" if stored else "word features"
+            self.notes.append(f"Only {used} were used. {error}")
             return None
 
     def _pinned_spec(self) -> dict[str, Any] | None:

@@ -19,7 +19,7 @@ from labelog.store import copying, events, naming, redaction
 from labelog.store.answers import NONE
 from labelog.store.codec import pack
 from labelog.store.reader import LAST, Reader
-from labelog.wording import counted
+from labelog.wording import counted, shortened
 
 
 @slow
@@ -45,7 +45,9 @@ def revert(call: Call, request: requests.Revert) -> Outcome:
     if not given or (request.through and not request.seq):
         raise LabelogError("Say which answers to revert: by a person, a time range or an event.")
     if request.by and request.by not in state.people:
-        raise LabelogError(f"Nobody called {request.by!r} has answered: check the name.")
+        known = shortened(", ".join(filter(None, state.people)), 200)
+        remedy = f"choose among {known}" if known else "check the name"
+        raise LabelogError(f"Nobody called {request.by!r} has answered: {remedy}.")
     first = (
         writer.seq_at(moments.parse_time(request.since), before=True) + 1 if request.since else 1
     )

@@ -51,12 +51,13 @@ def guarantee(state: State) -> str:
     assert goal and goal.target and met and check
     claim = f"of the {state.size - len(state.redacted):,} items have the label that you would give"
     if check.positive is not None:
-        claim = (
-            f"of the items that are {state.questions[0].labels.all[check.positive].name} were found"
-        )
+        positive = state.questions[0].labels.all[check.positive].name
+        claim = f"of the items that you would label {positive} were found"
+    # People may have answered some of the rest since.
+    rest = min(met.counts[2], state.size - state.tally.counts()["labeled"])
     return (
         f"Goal met: with 95% confidence, at least {percent(goal.target)} {claim}. "
-        f"The model labeled the other {met.counts[2]:,}."
+        f"The model labeled the other {rest:,}."
     )
 
 

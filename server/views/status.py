@@ -55,7 +55,8 @@ def _question(remembered: Mapping[str, Any], state: State, question: Question) -
 
 def status_blocks(facts: dict[str, Any]) -> Iterator[tuple[list[str], list[tuple[str, ...]]]]:
     """Lines to show, each group with the rows of a table that follows it."""
-    counts = "{items:,} items · {labeled:,} labeled · {skipped:,} skipped · {unlabeled:,} left"
+    counts = "{items:,} items · {labeled:,} labeled · {skipped:,} skipped · {unlabeled:,} "
+    counts += "by the model" if facts["goal"] and facts["goal"]["met"] else "left"
     extras = "".join(f" · {facts[key]:,} {key}" for key in ("disputed", "redacted") if facts[key])
     encoder = "{encoder} ({encoded:,} encoded)" if facts["encoder"] else "none"
     parts = f"model {{model}} · selector {{selector}} · encoder {encoder}"
@@ -75,7 +76,7 @@ def status_blocks(facts: dict[str, Any]) -> Iterator[tuple[list[str], list[tuple
 
 def _scores(question: dict[str, Any]) -> str:
     figures = [
-        f"{measure} {each['value']:.2f}"
+        f"{measure.replace('_f1', '-F1')} {each['value']:.2f}"
         + (f" ({each['low']:.2f} to {each['high']:.2f})" if each["low"] < each["high"] else "")
         for measure, each in question["scores"].items()
     ]

@@ -22,22 +22,37 @@ from labelog.server.protocol.replies import (
     Activity,
     Chart,
     GoalView,
-    Progress,
+    Overview,
     QuestionView,
 )
 from labelog.wording import counted, percent
 
 
-def progress_words(progress: Progress) -> Text:
+def progress_words(overview: Overview) -> Text:
     def count(number: int, words: str) -> Text:
         return line(f"{number:,}", (f" {words}", MUTED))
 
+    progress = overview.progress
+    rest = "by the model" if overview.goal and overview.goal.met else "left"
     disputed = f" ({progress.disputed:,} disputed)" if progress.disputed else ""
     return dotted(
         count(progress.labeled, "labeled"),
         count(progress.skipped, "skipped") if progress.skipped else "",
-        count(progress.unlabeled, f"left{disputed}"),
+        count(progress.unlabeled, rest + disputed),
     )
+
+
+def panel_in_brief(goal: GoalView | None, question: QuestionView) -> Text:
+    """The one figure that stays in sight while the panel is hidden."""
+    if found := question.screening:
+        return line(f"{found.found:,}", (" found", MUTED))
+    if goal and goal.answers_left:
+        return line(f"~{goal.answers_left:,}", (" to the goal", MUTED))
+    if best := score_tables.headline(question.score):
+        return line((f"{best[0]} ", MUTED), f"{best[1].value:.2f}")
+    if question.estimate is None:
+        return line()
+    return line(("accuracy ", MUTED), f"~{question.estimate:.2f}")
 
 
 def activity_words(activity: Activity) -> Text:

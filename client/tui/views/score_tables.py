@@ -75,7 +75,9 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
         measures = [(measure_name(k), interval(e, STRONG)) for k, e in score.measures.items()]
         lines += [*table(measures, width), line(("95% intervals in parentheses.", MUTED))]
     else:
-        lines += wrap(f"There are {TOO_FEW} for a score to mean anything.", width)
+        lines += wrap(
+            f"There are {TOO_FEW} for a score to mean anything: /test 30 deals more.", width
+        )
     lines += _sources(detail.sources, width)
     if curve := draw_chart(chart, min(width, 90), 10, band=True):
         about = "" if chart.measure in _TITLES else "interval dotted"
@@ -100,8 +102,8 @@ def draw_scores(detail: ScoreDetail, chart: Chart, width: int) -> list[Text]:
 def _sources(sources: tuple[SourceScore, ...], width: int) -> list[Text]:
     lines = [line(), line(("Suggestions, on the same answers", STRONG))] if sources else []
     for each in sources:
-        basis = (f" on {counted(each.score.test_items, 'test item')}", MUTED)
-        lines += wrap(line(f"{each.source}: {score_words(each.score)}", basis), width)
+        basis = f" on {counted(each.score.test_items, 'test item')}" * each.score.enough
+        lines += wrap(line(f"{each.source}: {score_words(each.score)}", (basis, MUTED)), width)
         for mistake in each.confusions[:3]:
             said = f"said {mistake.mistaken_for} for {mistake.label}: {mistake.count}"
             lines += wrap((said, MUTED), width, "  ", "    ")

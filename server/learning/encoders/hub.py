@@ -13,6 +13,7 @@ from huggingface_hub.utils.tqdm import tqdm
 from labelog.drafts import drafting
 from labelog.errors import LabelogError
 from labelog.server.learning.encoders import Progress, Spec, changed_encoder
+from labelog.wording import shortened
 
 WEIGHTS = "model.safetensors"
 PATIENCE = 10
@@ -110,7 +111,8 @@ def failing_as(problem: str) -> Iterator[None]:
     except LabelogError:
         raise
     except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:160].rstrip(".")
+        first_line = (str(error).strip() or type(error).__name__).splitlines()[0]
+        cause = shortened(first_line.split(". ")[0].rstrip("."), 160)
         raise LabelogError(f"{problem} ({cause}); try again or choose another.") from error
 
 

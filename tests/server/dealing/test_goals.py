@@ -188,6 +188,17 @@ def test_test_cards_come_when_asked_for(make_project, messages, desk):
     assert marks == [True] * 12 + [False] * 8
 
 
+def test_test_cards_come_after_the_goal_and_leave_it_met(finished, cli, exported, retrain):
+    admin, truth, project, before = finished
+    admin.skip(admin(ask.DealTests(6)).card)
+    cards = work(admin, lambda card: [truth[card.text]], retrain)
+    assert 5 <= len(cards) <= 6 and all(card.test for card in cards) and goal(admin).met
+    by_model = sum(row["label_source"] == "model" for row in exported(project))
+    assert by_model == 800 - len(before) - len(cards)
+    assert f"the other {by_model}." in goal(admin).sentence
+    cli("verify", project)
+
+
 def test_shares_cover_the_truth_also_by_a_side_column(
     tmp_path, cli, write_csv, messages, desk, retrain
 ):
