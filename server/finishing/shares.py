@@ -43,8 +43,9 @@ def estimate_shares(answers: Floats, predicted: Floats, unanswered: int, drawn: 
     items, known = max(len(answers) + unanswered, 1), answers.sum(axis=0)
     least, most = known / items, (known + unanswered) / items
     mean = predicted.sum(axis=0, dtype=np.float64) / max(len(predicted), 1)
+    by_model = least + mean * unanswered / items
     if len(drawn.answers) < 2 or not len(predicted):
-        return Shares(least + mean * unanswered / items, least, most)
+        return Shares(by_model, least, most)
     odds = np.ones(len(drawn.answers)) if drawn.odds is None else drawn.odds + 1e-12
     weights = odds / odds.sum()
     size = 1 / (weights @ weights)
@@ -61,7 +62,12 @@ def estimate_shares(answers: Floats, predicted: Floats, unanswered: int, drawn: 
     variance = np.maximum(observed, blended).clip(UNSEEN_MISSES * leverage.sum() / size)
     variance += unanswered * (unanswered / len(predicted) - 1) * slope**2 * predicted.var(axis=0)
     half = Z * np.sqrt(variance) / items
-    return Shares(share, np.maximum(share - half, least), np.minimum(share + half, most))
+    low, high = np.maximum(share - half, least), np.minimum(share + half, most)
+    # One surprise among a few draws moves `share` by many points. Positive-part James-Stein
+    # shrinkage keeps only as much of the correction as chance does not explain.
+    correction, noise = share - by_model, variance.sum() / items**2
+    kept = 1 - noise / max(correction @ correction, noise, 1e-12)
+    return Shares(np.clip(by_model + kept * correction, low, high), low, high)
 
 
 def _slope(drawn: Drawn, weights: Floats) -> Floats:

@@ -53,3 +53,10 @@ def test_a_label_that_was_never_drawn_is_not_ruled_out():
     shares = shares_from(np.zeros((1000, 1)), np.zeros((1000, 1)), np.arange(20))
     assert shares.low == shares.share == 0
     assert shares.high > 0.03
+
+
+def test_one_surprise_in_a_few_draws_barely_moves_a_share():
+    predicted = np.tile([0.99, 0.01], (990, 1))
+    answers = np.eye(2)[[0] * 9 + [1]]
+    found = estimate_shares(answers, predicted, 990, Drawn(answers, predicted[:10]))
+    assert found.share[1] < 0.03 and found.high[1] > 0.1
