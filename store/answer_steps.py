@@ -47,7 +47,7 @@ def _card_answered(state: State, event: events.CardEvent, actor: str) -> None:
     else:
         settle(state, question, (row,))
     mark_undoable(state, actor)
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None:
@@ -75,7 +75,7 @@ def _answers_added(state: State, event: events.AnswersAdded, actor: str) -> None
     question.own[rows[alone]] = indices[alone]
     vars(state).pop("tally", None)
     settle(state, question, rows[~alone].tolist())
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
     if not imported:
         mark_undoable(state, actor)
 
@@ -84,7 +84,7 @@ def _answers_drawn(state: State, event: events.AnswersDrawn, actor: str) -> None
     question, rows = state.questions[event.question], unpack(event.rows)
     question.drawn.update(rows.tolist())
     question.answers.table["test"][np.isin(question.answers.table["row"], rows)] = True
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _suggested(state: State, event: events.SuggestionsAdded, actor: str) -> None:
@@ -93,13 +93,13 @@ def _suggested(state: State, event: events.SuggestionsAdded, actor: str) -> None
     numbers = np.array([question.answers.number(choice) for choice in event.choices])
     suggested.choice[rows] = numbers[unpack(event.picks)]
     suggested.confidence[rows] = np.frombuffer(event.confidences, "<f4")
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _suggestions_withdrawn(state: State, event: events.SuggestionsWithdrawn, actor: str) -> None:
     question = state.questions[event.question]
     question.shelved[state.seq] = (event.source, question.suggestions.pop(event.source))
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
     mark_undoable(state, actor)
 
 
@@ -152,7 +152,7 @@ def _withdraw(state: State, seqs: list[int], withdrawn: bool) -> None:
         table["withdrawn"][which] = withdrawn
         _count_cards(state, carded, 1)
         settle(state, question, np.unique(table["row"][which]).tolist())
-    state.last_lesson = state.last_reopening = state.seq
+    state.last_model_input = state.last_reopening = state.seq
 
 
 STEPS = (

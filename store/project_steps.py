@@ -63,7 +63,7 @@ def _redacted(state: State, event: events.ItemRedacted, actor: str) -> None:
     for question in state.questions:
         question.words = {seq: x for seq, x in question.words.items() if seq not in state.quotes}
     settle_redacted(state)
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _noted(state: State, event: events.ItemNoted, actor: str) -> None:
@@ -84,7 +84,7 @@ def _question_added(state: State, event: events.QuestionAdded, actor: str) -> No
 def _labels_changed(state: State, event: events.LabelsChanged, actor: str) -> None:
     question = state.questions[event.question]
     question.labels.change(state.seq, event.labels)
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
     if event.change != "find":
         mark_undoable(state, actor)
     if event.change not in ("rename", "describe", "pin"):
@@ -98,13 +98,13 @@ def _instructed(state: State, event: events.InstructionsChanged, actor: str) -> 
 
 def _word_labeled(state: State, event: events.WordLabeled, actor: str) -> None:
     state.questions[event.question].words[state.seq] = (event.word, event.label, event.accepted)
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
     mark_undoable(state, actor)
 
 
 def _encoder_changed(state: State, event: events.EncoderChanged, actor: str) -> None:
     state.features = Features(state.seq, event.spec, np.zeros(state.size, bool))
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _encoder_pinned(state: State, event: events.EncoderPinned, actor: str) -> None:
@@ -115,7 +115,7 @@ def _features_built(state: State, event: events.FeaturesBuilt, actor: str) -> No
     state.features.encoded[unpack(event.rows)] = True
     if event.phrases:
         state.features.phrases.update(event.phrases)
-        state.last_lesson = state.seq
+        state.last_model_input = state.seq
 
 
 def _selector_changed(state: State, event: events.SelectorChanged, actor: str) -> None:
@@ -124,7 +124,7 @@ def _selector_changed(state: State, event: events.SelectorChanged, actor: str) -
 
 def _model_changed(state: State, event: events.ModelChanged, actor: str) -> None:
     state.model = event
-    state.last_lesson = state.seq
+    state.last_model_input = state.seq
 
 
 def _model_upgraded(state: State, event: events.ModelUpgraded, actor: str) -> None:

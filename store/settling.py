@@ -22,7 +22,7 @@ def mark_undoable(state: State, actor: str) -> None:
 
 
 def reopen(state: State) -> None:
-    state.last_lesson = state.last_reopening = state.seq
+    state.last_model_input = state.last_reopening = state.seq
     vars(state).pop("tally", None)
     settle_redacted(state)
 
@@ -50,7 +50,7 @@ def recount(state: State, question: Question, row: int) -> None:
 def _settle_answers(state: State, question: Question, which: NDArray[np.bool_]) -> None:
     if rows := np.unique(question.answers.table["row"][which]).tolist():
         settle(state, question, rows)
-        state.last_lesson = state.last_reopening = state.seq
+        state.last_model_input = state.last_reopening = state.seq
 
 
 def settle_labels(state: State, question: Question, labels: Iterable[int]) -> None:

@@ -86,7 +86,7 @@ class State:
     retrains: "array[int]" = field(default_factory=lambda: array("i"))
     """The event of each iteration; the first is iteration 1."""
     retrained: events.ModelRetrained | None = None
-    last_lesson: int = 0
+    last_model_input: int = 0
     """The last event that could change what a model learns."""
     last_revert: int = 0
     last_reopening: int = 0

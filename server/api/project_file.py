@@ -68,9 +68,9 @@ class ProjectFile(Reader):
         self, out: Path, iteration: int | None, model: str | None, progress: Progress, **how: Any
     ) -> tuple[dict[str, Any], str, list[str]]:
         """Gives the model's card, that card in words, and any notes."""
-        from labelog.server.fitting.takeaway import WholeProject
+        from labelog.server.fitting.takeaway import FinalModels
         from labelog.server.model_file import describe_card
 
-        whole = WholeProject(self, state_at(self, iteration)[0], progress, model)
+        whole = FinalModels(self, state_at(self, iteration)[0], progress, model)
         card = whole.save(out, iteration, **how)
         return card, describe_card(card), whole.notes

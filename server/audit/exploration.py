@@ -10,7 +10,7 @@ from labelog.server.audit.search import MOST_RESULTS, matches
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import usable_rows
 from labelog.server.fitting.stored_examples import StoredExamples
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.server.learning import grouping
 from labelog.server.learning.encoders import view_widths
 from labelog.server.learning.examples import Examples, Floats, Indices
@@ -83,7 +83,7 @@ def _readable(
     reader: Reader, state: State, rows: Indices, thorough: bool
 ) -> tuple[StoredExamples, Indices]:
     """The rows that have vectors, if there are enough; or else all of them, by their words."""
-    if thorough and (examples := WholeProject(reader, state).examples).encoder:
+    if thorough and (examples := FinalModels(reader, state).examples).encoder:
         return examples, rows
     encoded = rows[state.features.encoded[state.original[rows]]]
     is_text = state.project.kind == "text"

@@ -11,7 +11,7 @@ from labelog.server.audit.search import matches
 from labelog.server.dealing.draws import Draws
 from labelog.server.fitting.datasets import make_dataset, plan_features
 from labelog.server.fitting.stored_examples import StoredExamples
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.server.learning.metrics import label_errors
 from labelog.server.protocol.replies import Matches
 from labelog.store.answers import Source
@@ -23,7 +23,7 @@ _MOST_SCANNED = 20_000
 
 
 def likely_mistakes(reader: Reader, state: State, question: Question, limit: int) -> Matches:
-    dataset = WholeProject(reader, state).dataset(question, scored=True)
+    dataset = FinalModels(reader, state).dataset(question, scored=True)
     found = label_errors.assess(dataset)
     rows, names = found.rows.tolist(), np.array(dataset.classes, object)
     places = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelog.errors import LabelogError
 from labelog.server.dealing.draws import Draws
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.server.formats.reading import read_source
 from labelog.server.learning import encoders
 from labelog.server.learning.dataset import Dataset
@@ -71,7 +71,7 @@ def known_answers(
 
 
 def _read(reader: Reader, progress: Progress | None, if_unlabeled: str) -> KnownAnswers:
-    whole = WholeProject(reader, reader.state(), progress)
+    whole = FinalModels(reader, reader.state(), progress)
     answered = [each for each in whole.state.questions if any(each.label_counts())]
     if not answered:
         raise LabelogError(if_unlabeled)

@@ -40,7 +40,7 @@ from labelog.store.reader import Reader
 from labelog.store.state import State
 
 
-class WholeProject:
+class FinalModels:
     """Makes the vectors that the file lacks, in memory, or does without them and says so."""
 
     def __init__(

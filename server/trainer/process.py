@@ -93,7 +93,7 @@ class Worker:
         encoder, pool = plan_features(state, self._trainer.draws)
         lacking = encoder and self._lacking()
         goal = state.finish.goal and (state.finish.changed, self._may_check())
-        return (state.last_lesson, state.selector_name, encoder, pool, lacking), goal
+        return (state.last_model_input, state.selector_name, encoder, pool, lacking), goal
 
     def _may_check(self) -> bool:
         """Predictions are frozen only once the encoder has given all that it will."""

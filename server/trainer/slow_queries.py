@@ -7,7 +7,7 @@ from typing import Any
 
 from labelog.server.audit import diff, exploration, mistakes
 from labelog.server.fitting.prompt_planning import PromptPlanner
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.server.model_file import LoadedModel, load_model
 from labelog.server.model_file.predictions import predictions
 from labelog.server.protocol import replies, requests
@@ -57,7 +57,7 @@ class SlowQueries:
     @_answer.register
     def _train(self, request: requests.Train, blind: bool) -> bytes:
         with TemporaryDirectory() as folder:
-            WholeProject(self._reader, self._state).save(Path(folder, "model"))
+            FinalModels(self._reader, self._state).save(Path(folder, "model"))
             return Path(folder, "model").read_bytes()
 
     @_answer.register
@@ -70,10 +70,10 @@ class SlowQueries:
     ) -> tuple[dict[str, replies.Prediction], ...]:
         state = self._state
         blind = blind and any(question.awaiting for question in state.questions)
-        if (key := (state.last_lesson, blind)) not in self._models:
-            other = (state.last_lesson, not blind)
+        if (key := (state.last_model_input, blind)) not in self._models:
+            other = (state.last_model_input, not blind)
             self._models = {x: model for x, model in self._models.items() if x == other}
             with TemporaryDirectory() as folder:
-                WholeProject(self._reader, state, blind=blind).save(Path(folder, "model"))
+                FinalModels(self._reader, state, blind=blind).save(Path(folder, "model"))
                 self._models[key] = load_model(Path(folder, "model"))
         return predictions(self._models[key], request.texts)

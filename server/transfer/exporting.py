@@ -25,7 +25,7 @@ from labelog.store.state import State
 from labelog.wording import counted
 
 if TYPE_CHECKING:
-    from labelog.server.fitting.takeaway import WholeProject
+    from labelog.server.fitting.takeaway import FinalModels
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ def export_project(
     )
     whole = None
     if plan.fill is not None:
-        from labelog.server.fitting.takeaway import WholeProject
+        from labelog.server.fitting.takeaway import FinalModels
 
-        whole = WholeProject(reader, state)
+        whole = FinalModels(reader, state)
     rows = _rows(reader, state, plan, whole, progress)
     keep = protected(reader, state, path)
     written = write_rows(path, heading, rows, format=plan.format, exact=plan.exact, protected=keep)
@@ -100,7 +100,7 @@ def _rows(
     reader: Reader,
     state: State,
     plan: ExportPlan,
-    whole: "WholeProject | None",
+    whole: "FinalModels | None",
     progress: Progress,
 ) -> Iterator[Row]:
     columns = {each.asked.name: _Column(state, each, plan.fold_under) for each in state.questions}
@@ -145,7 +145,7 @@ class _Column:
         return tuple(dict.fromkeys(self._folded[x] for x in self._question.labels.names(choice)))
 
     def given(
-        self, rows: list[int], whole: "WholeProject | None", plan: ExportPlan
+        self, rows: list[int], whole: "FinalModels | None", plan: ExportPlan
     ) -> list[Given | None]:
         verdicts = self._verdicts[rows]
         found: list[Given | None] = [None] * len(rows)

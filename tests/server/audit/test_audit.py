@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pytest
 
 from labelog import LabelogError
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.server.protocol import requests as ask
 from labelog.store.reader import Reader
 
@@ -57,7 +57,7 @@ def test_bulk_answers_are_marked_and_never_tested_unseen(make_project, desk, exp
     admin(ask.Bulk(ids, ("shipping",), preview=False))
     sources = [row["label_source"] for row in exported(project)]
     assert sources == ["person"] + ["bulk"] * count
-    whole = WholeProject(admin.service.writer, admin.state)
+    whole = FinalModels(admin.service.writer, admin.state)
     dataset = whole.dataset(admin.state.questions[0], scored=True)
     assert not dataset.test.any()
     assert not whole.draws.reserved[dataset.get_train_indices()[1:]].any()
@@ -136,7 +136,7 @@ def test_redacting_a_sentence_leaves_its_turn_whole(tmp_path, cli, write_csv, de
     admin = desk(project)
     asked = {card.text for card in admin.finish(lambda card: "x")}
     assert asked == {"[redacted] Thanks.", "[redacted] Bye.", "New."}
-    whole = WholeProject(admin.service.writer, admin.state)
+    whole = FinalModels(admin.service.writer, admin.state)
     assert whole.dataset(admin.state.questions[0]).get_train_indices().tolist() == [0, 2, 4]
 
 

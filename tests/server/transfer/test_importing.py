@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from labelog.server.fitting.takeaway import WholeProject
+from labelog.server.fitting.takeaway import FinalModels
 from labelog.store.reader import Reader
 
 
@@ -158,7 +158,7 @@ def test_a_shared_greeting_leaks_no_dialogue_into_training(init, project, desk, 
     init(rows, ("text", "dialogue"), "--questions", tmp_path / "q.toml", "--test-share", 0.4)
     admin = desk(project)
     admin.finish(lambda card: "x")
-    whole = WholeProject(admin.service.writer, admin.state)
+    whole = FinalModels(admin.service.writer, admin.state)
     dataset = whole.dataset(admin.state.questions[0], scored=True)
     tested = set(dataset.get_test_indices() // 2)
     assert len(tested) > 5 and not tested & set(dataset.get_train_indices() // 2)
