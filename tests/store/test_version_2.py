@@ -10,7 +10,7 @@ import pytest
 import labelog
 
 STORED = Path(__file__).with_name("version_2")
-HEAD = "812c2b138a89551abcca40931403af2bd4c2ac98f5759dfe637aa4d19fde54bb"
+HEAD = "3539d3f56f27061416308e2ff7f90648ee0870998fb87203f56d35369856af1c"
 
 
 @pytest.fixture

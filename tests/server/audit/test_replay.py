@@ -131,8 +131,8 @@ def test_a_users_own_model_replays_only_when_named_again(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("labelog.server.learning.registry._allowed", {})
-    (tmp_path / "own_parts.py").write_text(OWN_MODEL)
-    server = serve(make_project(), "--model", "own_parts:Mine")
+    (tmp_path / "odd_parts.py").write_text(OWN_MODEL)
+    server = serve(make_project(), "--model", "odd_parts:Mine")
     label_some(server, messages(30), 8, wait_for)
     (tmp_path / "broken").touch()
     with server.connect() as client:
@@ -144,7 +144,7 @@ def test_a_users_own_model_replays_only_when_named_again(
     (tmp_path / "broken").unlink()
     refused = cli("replay", server.project, code=3)
     assert "masks match" in refused.stdout and "--model" in refused.stderr
-    cli("replay", server.project, "--model", "own_parts:Mine")
+    cli("replay", server.project, "--model", "odd_parts:Mine")
 
 
 def test_without_its_encoder_it_works_on_words_and_says_so(
