@@ -74,9 +74,8 @@ def simulate(
     """Compare selectors and models on a file that is already labeled.
 
     \b
-    Examples:
+    Example:
       labelog simulate train.csv --test test.csv --budget 400 --repeats 3
-      labelog simulate train.csv --accuracy 0.95
     """
     from labelog.client.cli.simulation_report import print_endings, print_report
     from labelog.server.experiments.goal_runs import finish_all

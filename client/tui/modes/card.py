@@ -73,12 +73,14 @@ class CardMode(Mode):
         card, question = self.card, self._question
         asked = f"{question.name}?" if len(self.overview.questions) > 1 else ""
         scope = "" if question.per == "item" else f"for the whole {question.per}"
+        goal = self.overview.goal
+        blind = "check card" if goal and goal.phase == "checking" else "test card"
         return dotted(
             fit((f"#{card.item_id}", f"bold {ACCENT}"), 24),
             (self.title, NOTICE),
             (asked, "bold"),
             scope,
-            ("test card" if card.test and "test" not in reason else "", NOTICE),
+            (blind if card.test and "test" not in reason else "", NOTICE),
             (reason, NOTICE if card.test else MUTED),
             card.text if card.image else "",
         )
