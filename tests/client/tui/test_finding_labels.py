@@ -90,9 +90,12 @@ async def test_a_new_teammate_reads_the_guidelines_first(start, sit_down):
         await user.enter("/example login")
     async with sit_down(server.connect(admin.send(requests.Invite("ana")))) as user:
         for _ in range(2):
-            assert all(x in user.words for x in ("Go by the first", "The end.", f"✓ {pinned}"))
+            # A page is drawn once more when the side panel has made room for it.
+            wanted = ("Go by the first", "The end.", f"✓ {pinned}")
+            await user.until(lambda wanted=wanted: all(x in user.words for x in wanted))
             await user.press("escape", "?")
-            assert "/help all" in user.screen and " of " not in user.screen.splitlines()[2]
+            await user.until(lambda: "/help all" in user.screen)
+            assert " of " not in user.screen.splitlines()[2]
             await user.press("escape", "ctrl+g")
     assert admin.send(explore_requests.GetGuide()).labels[2].examples
 

@@ -16,7 +16,7 @@ def answer(person, truth, count):
 
 
 def test_answering_search_results_leaves_the_test_set_uniform(make_project, messages, desk, cli):
-    truth, project = messages(900), make_project(900)
+    truth, project = messages(900), make_project(900, "--model", "bayes")
     admin = desk(project)
     for number, label in enumerate(truth.values(), 1):
         if label == "billing":

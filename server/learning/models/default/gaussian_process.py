@@ -5,6 +5,9 @@ from scipy import linalg
 
 from labelog.server.learning.examples import Floats
 
+LEAST_NOISE = 1e-3
+"""Answers that are all alike would take it to zero, and the matrix past single precision."""
+
 
 class GaussianProcess:
     """The factorized kernel matrix of the training rows, with noise."""
@@ -41,7 +44,7 @@ class GaussianProcess:
 def maximize_evidence(
     grams: Floats, targets: Floats, modes: Floats, shrinkage: float, steps: int
 ) -> Floats:
-    """The weights of the kernel matrices `grams`, of which one is the noise's identity.
+    """The weights of the kernel matrices `grams`, of which the last is the noise's identity.
 
     They maximize the marginal likelihood, with the overall scale profiled out, under priors that
     hold each near its mode. A step multiplies a weight by the ratio of the two terms of its
@@ -58,4 +61,5 @@ def maximize_evidence(
         up = outputs * weights * fit + shrinkage * modes / weights
         down = outputs * weights * complexity + shrinkage * weights / modes
         weights *= (up / down) ** 0.7
+        weights[-1] = max(weights[-1], LEAST_NOISE * weights[:-1].sum())
     return weights

@@ -9,7 +9,9 @@ from sklearn.datasets import load_digits, load_wine, make_circles
 from sklearn.model_selection import cross_val_score
 
 from labelog.errors import LabelogError
+from labelog.server.learning.dataset import Dataset
 from labelog.server.learning.examples import Examples, Hints
+from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.models.default.model import DefaultModel
 from labelog.server.learning.rows import join
 from labelog.server.learning.text.phrases import JUDGMENTS
@@ -242,3 +244,12 @@ def test_two_questions_on_one_pool_study_it_once(kit):
     world = kit.world()
     first = kit.fit(kit.dataset(world, range(9)))
     assert kit.fit(kit.dataset(world, classes=["yes", "no"]))._space is first._space
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_answers_of_one_class_leave_the_fit_sound(messages):
+    truth = messages(900)
+    y = np.array([0 if label == "billing" else -1 for label in truth.values()])
+    dataset = Dataset.from_mask(list(truth), y, classes=["billing", "shipping", "login"])
+    probabilities = ActiveLearner(DefaultModel(), dataset, None).fit().predict_proba(list(truth))
+    assert np.isfinite(probabilities).all() and not probabilities[y == 0].argmax(axis=1).any()
