@@ -30,14 +30,18 @@ THINKING, SLOW_ANSWERS = 1.5, 16
 moment = datetime.fromisoformat
 
 
-def answer_and_next(project, truth, count):
+def answer_and_next(project, truth, options):
     """With a goal and suggestions. The trainer and the encoder work throughout, and a second
     connection hears their news.
     """
-    add_suggestions(project, truth)
+    count = options.answers
+    if not options.no_suggestions:
+        add_suggestions(project, truth)
     with serving(project) as (process, address), labelog.connect(**address) as client:
         client.send(requests.SetGoal(0.99))
         next(each for each in client.updates() if each.iteration)
+        if options.encoded:
+            next(each for each in client.updates() if "+" in each.encoder and not each.provisional)
         threading.Thread(target=listen, args=[client], daemon=True).start()
         card, seconds, before = client.next(), [], client.overview()
         for pause in [PAUSE] * count + [THINKING] * SLOW_ANSWERS:
@@ -98,6 +102,9 @@ def main():
     parser.add_argument("--data", type=Path, required=True, help="the folder of the public sets")
     parser.add_argument("--items", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--answers", type=int, default=1000)
+    parser.add_argument("--no-suggestions", action="store_true")
+    parser.add_argument("--encoded", action="store_true", help="first wait for every vector")
+    parser.add_argument("--answers-only", action="store_true", help="stop after the answers")
     parser.add_argument("--no-peer", action="store_true")
     peers.add_option(parser)
     options = parser.parse_args()
@@ -105,11 +112,13 @@ def main():
         ours = {}
         for items in options.items:
             project, source, truth = make_project(Path(folder), options.data, items)
-            seconds, memory, behind = answer_and_next(project, truth, options.answers)
+            seconds, memory, behind = answer_and_next(project, truth, options)
             ours[items] = (median, slow), _ = milliseconds(seconds), source
             print(f"{items:,} items: median {median:.2f} ms, 99th percentile {slow:.1f} ms")
             print(f"  from an answer to the new queue: {np.median(answer_to_queue(project)):.3f} s")
             print(f"  {memory:.0f} MB with the trainer; {behind}", flush=True)
+        if options.answers_only:
+            return
         count, _ = write_history(project, truth, items // 10)
         resume = statistics.median(first_card_after_a_crash(project) for _ in range(3))
         print(f"first card after a crash, {items:,} items and {count:,} events: {resume:.2f} s")
