@@ -16,6 +16,7 @@ from labelog.server.fitting.part_choice import setting_events
 from labelog.server.fitting.project_encoder import load_project_encoder
 from labelog.server.learning import registry
 from labelog.server.learning.encoders import Content, Encoder
+from labelog.server.learning.examples import Floats, Indices
 from labelog.server.learning.loop import ActiveLearner
 from labelog.server.learning.metrics.intervals import Interval
 from labelog.server.learning.metrics.scores import decide, score_detail
@@ -24,7 +25,7 @@ from labelog.server.protocol.catalog import WRITERS
 from labelog.server.protocol.requests import Reply, Request
 from labelog.server.trainer import messages
 from labelog.server.trainer.slow_queries import SlowQueries
-from labelog.server.views.label_shares import ShareCounter, rows_by_value
+from labelog.server.views.label_shares import PREDICTED_ROWS, ShareCounter, rows_by_value
 from labelog.server.views.overview import score_view
 from labelog.store import events
 from labelog.store.question import Question
@@ -96,19 +97,19 @@ class Queries:
 
     @answer.register
     def _shares(self, request: requests.GetShares, blind: bool) -> tuple[replies.Shares, ...]:
-        state, trainer = self._state, self._trainer
-        question = state.question(request.question)
-        groups = rows_by_value(self._reader, state, request.by) if request.by else {}
-        learner = self._learner(question, blind)
-        usable = usable_rows(state, trainer.draws, trainer.examples.encoder is not None)
-        counter = ShareCounter(
-            state,
-            question,
-            lambda rows: learner.predict_proba(learner.dataset.rows(rows)),
-            usable,
-            blind,
-        )
+        question = self._state.question(request.question)
+        groups = rows_by_value(self._reader, self._state, request.by) if request.by else {}
+        counter = self.share_counter(question, blind, PREDICTED_ROWS)
         return counter.among(), *(counter.among(rows, value) for value, rows in groups.items())
+
+    def share_counter(self, question: Question, blind: bool, most: int) -> ShareCounter:
+        state, trainer, learner = self._state, self._trainer, self._learner(question, blind)
+        usable = usable_rows(state, trainer.draws, trainer.examples.encoder is not None)
+
+        def predict(rows: Indices) -> Floats:
+            return learner.predict_proba(learner.dataset.rows(rows))
+
+        return ShareCounter(state, question, predict, usable, blind, most)
 
     @answer.register
     def _words(self, request: requests.GetWords, blind: bool) -> dict[str, tuple[str, ...]]:

@@ -21,7 +21,6 @@ from threadpoolctl import threadpool_limits
 
 from labelog.errors import LabelogError
 from labelog.server.fitting.datasets import answered_rows, plan_features
-from labelog.server.protocol.requests import GetShares
 from labelog.server.trainer import messages
 from labelog.server.trainer.encoding import Encoding
 from labelog.store.events import ModelRetrained
@@ -29,6 +28,8 @@ from labelog.store.reader import Reader
 
 _PAUSE_SECONDS = 0.2
 _IDLE_SECONDS = 1.0
+_LULL_ROWS = 2000
+"""Few enough that the next answer's retrain does not wait for their count."""
 _VECTOR_WAIT_SECONDS = 1.0
 
 
@@ -152,8 +153,8 @@ class Worker:
         """In a lull, for `status`, which has no model."""
         self._shares_due, state = False, self._trainer.state
         with suppress(LabelogError):
-            asked = (GetShares(question=each.asked.name) for each in state.questions)
-            shares = [asdict(self._queries.answer(request, False)[0]) for request in asked]
+            counters = (self._queries.share_counter(x, False, _LULL_ROWS) for x in state.questions)
+            shares = [asdict(counter.among()) for counter in counters]
             self._send(messages.Counted(state.seq, shares))
 
     def _receive(self) -> list[object]:

@@ -23,6 +23,7 @@ from labelog.store.state import State
 PREDICTED_ROWS = 20_000
 """Of more unanswered items than this, a random sample is predicted."""
 MOST_VALUES = 30
+_BLOCK = 2000
 _STALE = 20
 """So many answers later, a count is out of date."""
 
@@ -37,6 +38,7 @@ class ShareCounter:
         predict: Callable[[Indices], Floats] | None = None,
         usable: Flags | None = None,
         blind: bool = False,
+        most: int = PREDICTED_ROWS,
     ) -> None:
         self._question, self._choices = question, question.choice_per_row()
         if blind:
@@ -64,9 +66,10 @@ class ShareCounter:
         if predict is not None and usable is not None:
             unknown = np.flatnonzero((self._choices < 0) & self._present & usable)
             keys = shuffle_keys(unknown, state.project.seed, "shares")
-            self._sampled[unknown[np.argsort(keys)[:PREDICTED_ROWS]]] = True
+            self._sampled[unknown[np.argsort(keys)[:most]]] = True
             self._predicted = np.flatnonzero(self._sampled | self._drawn)
-            self._chances = predict(self._predicted)
+            blocks = np.array_split(self._predicted, len(self._predicted) // _BLOCK + 1)
+            self._chances = np.vstack([predict(block) for block in blocks])
 
     def among(self, rows: Indices | None = None, value: str | None = None) -> Shares:
         rows = np.flatnonzero(self._present) if rows is None else rows[self._present[rows]]
