@@ -165,13 +165,14 @@ def test_no_acknowledged_answer_is_lost_or_doubled(
         random.Random(request.config.getoption("kill_seed")),
     )
     kills, work = Counter(), Counter()
+    encoders = itertools.cycle(["default", "none"])  # A check waits until all is encoded.
 
     def new_batch():
         seed = pick.randrange(1, 2**40)
         return write_csv(messages(BATCH, seed), f"{seed}.csv")
 
     while kills.total() < wanted:
-        project = make_project(ITEMS, "--encoder", "default", name=f"{kills.total()}.labelog")
+        project = make_project(ITEMS, "--encoder", next(encoders), name=f"{kills.total()}.labelog")
         storm = Storm(serve(project), pick, new_batch)
         rounds = [getattr(storm, name) for name in vars(Storm) if name.startswith("during")]
         while storm.kills.total() < min(wanted - kills.total(), KILLS_PER_PROJECT):
