@@ -124,9 +124,18 @@ class Question:
 
     def settling_with(self, label: int) -> NDArray[Any]:
         """Those of them that have a live label."""
-        has = [label in (self.labels.resolve(choice) or ()) for choice in self.answers.choices]
         settling = self.settling()
-        return np.asarray(settling[np.array(has, bool)[settling["choice"]]])
+        return np.asarray(settling[self.choices_with(label)[settling["choice"]]])
+
+    def choices_with(self, label: int) -> NDArray[np.bool_]:
+        """Per entry of `answers.choices`: whether it has a live label."""
+        return np.array(
+            [label in self.label_ids(x) for x in range(len(self.answers.choices))], bool
+        )
+
+    def label_ids(self, choice: int) -> Choice:
+        """Today's labels for a place in `answers.choices`; none if all were retired."""
+        return self.labels.resolve(self.answers.choices[choice]) or ()
 
     def settling_column(self, name: str) -> NDArray[Any]:
         """One field of those answers, by row, without the cost of copying them whole."""

@@ -32,8 +32,7 @@ def counts_of(
     if positive is not None:
         # A positive that nobody looked at may be none, and must not widen the allowance.
         seen = question.settling_column("choice")[question.settling_column("source") != Source.BULK]
-        index = question.labels.class_index[positive]
-        found = int(np.array([index in each for each in question.class_indices()])[seen].sum())
+        found = int(question.choices_with(positive)[seen].sum())
     return Counts(answered, max(state.size - gone - answered - still_open, 0), still_open, found)
 
 
@@ -138,7 +137,7 @@ class Checking:
         if row in self._state.redacted or (answer is None and question.own[asked] < UNLABELED):
             return Outcome.SKIPPED
         if answer is not None and answer.source != Source.BULK:
-            given: Choice = question.labels.resolve(question.answers.choices[answer.choice]) or ()
+            given = question.label_ids(answer.choice)
             return Outcome.WRONG if is_wrong(said, given, positive) else Outcome.RIGHT
         # One vote counts at once, or a teammate who never comes would hold up the bound.
         votes = [choice for _, choice in question.standing(asked).votes.values()]

@@ -39,6 +39,7 @@ class Foresight:
     ) -> None:
         self._state, self._draws, self._usable, self._positive = state, draws, usable, positive
         self._predict, self._known = predict, dict[int, Floats]()
+        self._gathered: dict[tuple[int, int | None], Evidence] = {}
 
     def estimate(self, question: Question) -> float | None:
         """The share of the unanswered items that the model gets right."""
@@ -125,13 +126,18 @@ class Foresight:
         return self._known[number]
 
     def _evidence(self, question: Question, positive: int | None) -> Evidence:
+        if (key := (question.asked.question, positive)) not in self._gathered:
+            self._gathered[key] = self._gather(question, positive)
+        return self._gathered[key]
+
+    def _gather(self, question: Question, positive: int | None) -> Evidence:
         """The test answers under today's model, and recent cards under the model of their day."""
-        settling, labels = question.settling(), question.labels
+        settling = question.settling()
         rows = settling["row"][settling["test"]][:SAMPLE].astype(np.int64)
         rows = rows[self._usable[self._state.original[rows]]]
         doubts, said = predicted(question, self._predict(question, rows), positive)
         given = [
-            labels.resolve(question.answers.choices[x]) or ()
+            question.label_ids(x)
             for x in question.answers.table["choice"][question.own[rows]].tolist()
         ]
         wrong = [is_wrong(x, y, positive) for x, y in zip(said, given, strict=True)]

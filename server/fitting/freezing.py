@@ -58,7 +58,7 @@ def doubts_and_choices(
         verdicts = question.verdicts(rows)
         for place in np.flatnonzero(verdicts >= 0).tolist():
             answer = question.answers[verdicts[place]]
-            given = question.labels.resolve(question.answers.choices[answer.choice]) or ()
+            given = question.label_ids(answer.choice)
             if answer.source != Source.BULK:
                 doubts[place] = 0
             elif positive is None and given != choices[place]:

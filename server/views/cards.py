@@ -91,7 +91,7 @@ def _by_counts(question: Question) -> Ranking:
     latest = question.answers.table[-100:]
     for row, choice in zip(latest["row"].tolist(), latest["choice"].tolist(), strict=True):
         if choice >= 0 and row not in question.awaiting:
-            for label in question.labels.resolve(question.answers.choices[choice]) or ():
+            for label in question.label_ids(choice):
                 counts[label] += 1
     best, total = sorted(counts.items(), key=lambda pair: -pair[1]), sum(counts.values())
     return tuple((label, round(count / total, 4)) for label, count in best[:RECOMMENDATIONS])

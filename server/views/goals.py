@@ -3,8 +3,6 @@
 import math
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from labelog.server.learning.examples import Flags
 from labelog.server.protocol import replies
 from labelog.store import events
@@ -95,9 +93,8 @@ def sought_label(state: State, question: Question) -> int | None:
 
 def finds(question: Question, label: int) -> Flags:
     """For each settled item, in the order read: whether it has the label."""
-    has = [label in (question.labels.resolve(x) or ()) for x in question.answers.choices]
     choices = question.settling()["choice"]
-    found: Flags = np.array(has, bool)[choices[choices != NONE]]
+    found: Flags = question.choices_with(label)[choices[choices != NONE]]
     return found
 
 

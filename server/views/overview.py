@@ -119,8 +119,7 @@ def guesses(question: Question) -> tuple[np.ndarray, np.ndarray]:
         guessed["choice"].astype(np.int64) * width + guessed["guess"], return_inverse=True
     )
     agrees = [
-        labels.heir(pair % width) in (labels.resolve(question.answers.choices[pair // width]) or ())
-        for pair in pairs.tolist()
+        labels.heir(pair % width) in question.label_ids(pair // width) for pair in pairs.tolist()
     ]
     return guessed, np.array(agrees, bool)[places]
 

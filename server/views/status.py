@@ -12,7 +12,7 @@ from labelog.store.state import State
 from labelog.wording import percent, share_words
 
 
-def status(state: State, remembered: Mapping[str, Any] = {}) -> dict[str, Any]:
+def status(state: State, remembered: Mapping[str, Any]) -> dict[str, Any]:
     goal, met = goal_view(state, None), state.finish.met
     return {
         **state.tally.counts(),
